@@ -1,0 +1,1 @@
+//! Velocity's in-memory backend.

@@ -1,0 +1,1 @@
+//! Certifies Velocity backend components.

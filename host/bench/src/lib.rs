@@ -1,0 +1,1 @@
+//! Measures Velocity against hand-written baselines.

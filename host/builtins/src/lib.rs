@@ -1,0 +1,1 @@
+//! The backend components that ship inside Velocity's binaries.

@@ -1,0 +1,1 @@
+//! Reads YAML and JSON documents, and reports each mistake with its place.

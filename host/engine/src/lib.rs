@@ -1,0 +1,1 @@
+//! Velocity's counting engine, as an embeddable library.

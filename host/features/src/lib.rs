@@ -1,0 +1,1 @@
+//! Feature definitions: the file format, windows and validation.

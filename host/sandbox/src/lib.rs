@@ -1,0 +1,1 @@
+//! Runs Velocity's backend components under grants and limits.

@@ -1,0 +1,1 @@
+//! Write a Velocity storage backend in Rust.
