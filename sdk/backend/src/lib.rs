@@ -14,6 +14,9 @@
 //! | Store one run of history for several windows | [`Track`] |
 //! | Give each event of a batch its own values, from one read of the store | [`Tally`] |
 //! | Add amounts without losing a digit | [`Total`] |
+//! | Estimate a set that is too large to keep | [`Sketch`] |
+//! | Tell a retry from a conflict | [`HeldClaim`] |
+//! | Count on a store that only keeps values by key | [`cells`] |
 //! | Answer a batch | [`Reply`] |
 //! | Reach a store | [`Stream`], [`Reconnecting`], [`secret`] |
 
@@ -22,15 +25,19 @@ pub mod bindings;
 #[doc(hidden)]
 pub mod glue;
 
+pub mod cells;
+
 mod backend;
 mod batch;
 mod capabilities;
 mod catalog;
+mod claim;
 mod error;
 mod host;
 mod numbers;
 mod reply;
 mod settings;
+mod sketch;
 mod stream;
 mod tally;
 mod track;
@@ -47,11 +54,13 @@ pub use bindings::types::{
 };
 pub use capabilities::{Capabilities, Durability, ReadYourWrite, SlidingSupport, TumblingSupport};
 pub use catalog::{Catalog, CatalogSeries};
+pub use claim::HeldClaim;
 pub use error::Result;
 pub use host::{Level, local_clock, log, secret};
 pub use numbers::Total;
 pub use reply::{Effect, Reply};
 pub use settings::Settings;
+pub use sketch::Sketch;
 pub use stream::{Connected, Reconnecting, Stream};
 pub use tally::{Tally, WindowTally};
 pub use track::Track;

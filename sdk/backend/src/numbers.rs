@@ -53,6 +53,23 @@ impl Hash {
     }
 }
 
+/// Stores a [`Total`] as two variable-length integers, the second of which is nearly always 0.
+pub(crate) mod compact {
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use super::Total;
+
+    pub(crate) fn serialize<S: Serializer>(total: &Total, to: S) -> Result<S::Ok, S::Error> {
+        let low = total.as_i128();
+        (low, ((total - low) >> i128::BITS).as_i128()).serialize(to)
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<Total, D::Error> {
+        let (low, carry) = <(i128, i128)>::deserialize(from)?;
+        Ok(Total::from_words(carry, 0).wrapping_add(low.into()))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -105,6 +105,16 @@ impl Grid {
         }
     }
 
+    /// The end of the bucket that holds `at`, unless it is beyond a calendar.
+    pub fn bucket_end(&self, at: Instant) -> Option<Instant> {
+        match self {
+            Grid::Fixed(length_ms) => Some(self.bucket_start(at)? + *length_ms as i64),
+            Grid::Calendar(calendar) => {
+                calendar.starts.get(calendar.starts.partition_point(|&start| start <= at)).copied()
+            }
+        }
+    }
+
     /// Whether both have the same boundaries, though calendars may list different ranges.
     pub fn is_same(&self, other: &Grid) -> bool {
         match (self, other) {
