@@ -1,0 +1,61 @@
+//! The types of the backend contract. `wit/` says what each one means.
+
+pub use crate::bindings::exports::velocity::backend::counters::{
+    Batch, Change, Claim, Event, Outcome, Precision, Purged, Reading, Reply, Scope, Status,
+    SubjectScope, Touch,
+};
+pub use crate::bindings::exports::velocity::backend::seeding::{Content, Entry, Mark, Page};
+pub use crate::bindings::velocity::backend::types::{
+    Aggregation, Calendar, Error, ErrorKind, Grid, Hash, Instant, Int128, Plan, PlanId, Series,
+    Tumbling, Window,
+};
+
+impl From<u128> for Hash {
+    fn from(value: u128) -> Self {
+        Self { high: (value >> 64) as u64, low: value as u64 }
+    }
+}
+
+impl From<Hash> for u128 {
+    fn from(hash: Hash) -> Self {
+        Self::from(hash.high) << 64 | Self::from(hash.low)
+    }
+}
+
+impl From<i128> for Int128 {
+    fn from(value: i128) -> Self {
+        Self { high: (value >> 64) as i64, low: value as u64 }
+    }
+}
+
+impl From<Int128> for i128 {
+    fn from(value: Int128) -> Self {
+        Self::from(value.high) << 64 | Self::from(value.low)
+    }
+}
+
+impl Status {
+    /// Whether a touch with this status has a reading for each window of its series.
+    pub fn has_readings(&self) -> bool {
+        matches!(self, Self::Applied | Self::Duplicate | Self::Unchanged)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn wide_integers_keep_their_value_and_order(a: i128, b: i128) {
+            assert_eq!(i128::from(Int128::from(a)), a);
+            assert_eq!(Int128::from(a).cmp(&b.into()), a.cmp(&b));
+        }
+
+        #[test]
+        fn hashes_keep_their_value_and_order(a: u128, b: u128) {
+            assert_eq!(u128::from(Hash::from(a)), a);
+            assert_eq!(Hash::from(a).cmp(&b.into()), a.cmp(&b));
+        }
+    }
+}

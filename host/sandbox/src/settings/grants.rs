@@ -1,0 +1,186 @@
+//! The endpoints that a backend may connect to.
+//!
+//! Names are matched as names and addresses as addresses. Resolving a name to see whether it falls
+//! in a granted network would let a backend send data to any DNS server.
+
+use std::num::NonZeroU16;
+use std::str::FromStr;
+
+use ipnet::IpNet;
+use url::Url;
+
+use super::{Endpoint, Host, SettingsError};
+
+/// What is wrong with an entry of `allow`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+pub enum GrantError {
+    /// It has a scheme.
+    #[error("write HOST:PORT, not a URL")]
+    Url,
+    /// Its port is missing or out of range.
+    #[error("it must end in `:PORT`, from 1 to 65535, or in `:*`")]
+    Port,
+    /// It has an IPv6 address or network outside brackets.
+    #[error("IPv6 goes in brackets, as in `[::1]:6379` or `[fd00::/8]:6379`")]
+    Brackets,
+    /// Its network does not parse, or has bits set after the prefix.
+    #[error("a network is its first address and a prefix length, as in `10.0.0.0/8`")]
+    Network,
+    /// Its host does not parse.
+    #[error("the host must be a name, `*.` and a name, an IP address or a network")]
+    Host,
+}
+
+enum Hosts {
+    One(Host),
+    /// With its leading dot.
+    Suffix(String),
+    Network(IpNet),
+}
+
+impl FromStr for Hosts {
+    type Err = GrantError;
+
+    fn from_str(text: &str) -> Result<Self, GrantError> {
+        let bracketed = text.strip_prefix('[').and_then(|rest| rest.strip_suffix(']'));
+        if bracketed.is_none() && text.contains(':') {
+            Err(GrantError::Brackets)
+        } else if text.contains('/') {
+            let network = bracketed.unwrap_or(text).parse().ok();
+            let network = network.filter(|network: &IpNet| *network == network.trunc());
+            network.map(Self::Network).ok_or(GrantError::Network)
+        } else if let Some(parent) = text.strip_prefix("*.") {
+            match Host::parse(parent) {
+                Some(Host::Name(parent)) => Ok(Self::Suffix(format!(".{parent}"))),
+                _ => Err(GrantError::Host),
+            }
+        } else {
+            Host::parse(text).map(Self::One).ok_or(GrantError::Host)
+        }
+    }
+}
+
+struct Grant {
+    hosts: Hosts,
+    /// Any, if absent.
+    port: Option<u16>,
+}
+
+impl FromStr for Grant {
+    type Err = GrantError;
+
+    fn from_str(entry: &str) -> Result<Self, GrantError> {
+        if entry.contains("://") {
+            return Err(GrantError::Url);
+        }
+        let (hosts, port) = entry.rsplit_once(':').ok_or(GrantError::Port)?;
+        let port = match port {
+            "*" => None,
+            number => Some(NonZeroU16::from_str(number).map_err(|_| GrantError::Port)?.get()),
+        };
+        Ok(Self { hosts: hosts.parse()?, port })
+    }
+}
+
+impl Grant {
+    fn covers(&self, endpoint: &Endpoint) -> bool {
+        let covers_host = match (&self.hosts, &endpoint.host) {
+            (Hosts::One(granted), host) => granted == host,
+            (Hosts::Suffix(suffix), Host::Name(name)) => name.ends_with(suffix),
+            (Hosts::Network(network), Host::Address(address)) => network.contains(address),
+            _ => false,
+        };
+        covers_host && self.port.is_none_or(|port| port == endpoint.port)
+    }
+}
+
+pub(super) struct Grants(Vec<Grant>);
+
+impl Grants {
+    pub(super) fn new(url: Option<&Url>, allow: &[String]) -> Result<Self, SettingsError> {
+        let own = url.and_then(Endpoint::of_url);
+        let own =
+            own.map(|Endpoint { host, port }| Grant { hosts: Hosts::One(host), port: Some(port) });
+        let allowed = allow.iter().enumerate().map(|(index, entry)| {
+            entry.parse().map_err(|reason| SettingsError::Allow {
+                index,
+                entry: entry.clone(),
+                reason,
+            })
+        });
+        own.map(Ok).into_iter().chain(allowed).collect::<Result<_, _>>().map(Self)
+    }
+
+    pub(super) fn cover(&self, endpoint: &Endpoint) -> bool {
+        self.0.iter().any(|grant| grant.covers(endpoint))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_covers_exactly_what_it_says() {
+        for (entry, host, port, covered) in [
+            ("db.test:4000", "DB.Test", 4000, true),
+            ("db.test:4000", "db.test", 4001, false),
+            ("db.test:4000", "a.db.test", 4000, false),
+            ("db.test:*", "db.test", 1, true),
+            ("*.db.test:1", "a.b.db.test", 1, true),
+            ("*.db.test:1", "db.test", 1, false),
+            ("*.db.test:1", "otherdb.test", 1, false),
+            ("*.db.test:1", "a.db.test.example", 1, false),
+            ("192.0.2.0/25:1", "192.0.2.127", 1, true),
+            ("192.0.2.0/25:1", "192.0.2.128", 1, false),
+            ("192.0.2.0/25:1", "::ffff:192.0.2.1", 1, true),
+            ("127.0.0.0/8:*", "localhost", 1, false),
+            ("[::1]:1", "::1", 1, true),
+            ("[::1]:1", "[0:0::1]", 1, true),
+            ("[2001:db8::/32]:*", "2001:db8::7", 9, true),
+            ("[::/0]:*", "::ffff:192.0.2.1", 9, false),
+        ] {
+            let endpoint = Endpoint::parse(host, port).unwrap();
+            assert_eq!(
+                entry.parse::<Grant>().unwrap().covers(&endpoint),
+                covered,
+                "{entry} {host}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_bad_entry_says_what_is_wrong() {
+        for (entry, reason) in [
+            ("redis://db.test:6379", GrantError::Url),
+            ("db.test", GrantError::Port),
+            ("db.test:0", GrantError::Port),
+            ("db.test:65536", GrantError::Port),
+            ("[::1]", GrantError::Port),
+            ("::1:6379", GrantError::Brackets),
+            ("192.0.2.1/8:1", GrantError::Network),
+            ("192.0.2.0/33:1", GrantError::Network),
+            ("*:1", GrantError::Host),
+            ("a.*.test:1", GrantError::Host),
+            (":1", GrantError::Host),
+        ] {
+            assert_eq!(entry.parse::<Grant>().err(), Some(reason), "{entry}");
+        }
+    }
+
+    #[test]
+    fn a_url_grants_its_endpoint() {
+        for (url, endpoint) in [
+            ("redis://user:pw@Cache.test/2", Some("cache.test:6379")),
+            ("rediss://[::1]", Some("[::1]:6379")),
+            ("postgres://127.0.0.1/app", Some("127.0.0.1:5432")),
+            ("postgresql://db.test:6432", Some("db.test:6432")),
+            ("http://db.test", Some("db.test:80")),
+            ("https://db.test", Some("db.test:443")),
+            ("novel://db.test", None),
+        ] {
+            let granted = Endpoint::of_url(&url.parse().unwrap());
+            assert_eq!(granted.map(|granted| granted.to_string()).as_deref(), endpoint);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Which certificate authorities a backend's TLS trusts.
+
+use std::error::Error;
+use std::sync::{Arc, LazyLock};
+
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::{self, PemObject};
+use rustls::{ClientConfig, RootCertStore};
+
+/// Reading the system's roots takes a while, and many deployments never need them.
+static SYSTEM: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| {
+    let found = rustls_native_certs::load_native_certs();
+    for error in &found.errors {
+        tracing::warn!("cannot load some of the system's certificate authorities: {error}");
+    }
+    let mut roots = RootCertStore::empty();
+    roots.add_parsable_certificates(found.certs);
+    trusting(roots)
+});
+
+pub(super) enum Trust {
+    System,
+    Custom(Arc<ClientConfig>),
+}
+
+impl Trust {
+    pub(super) fn new(ca_pem: Option<&[u8]>) -> Result<Self, Box<dyn Error + Send + Sync>> {
+        let Some(ca_pem) = ca_pem else {
+            return Ok(Self::System);
+        };
+        let mut roots = RootCertStore::empty();
+        for certificate in CertificateDer::pem_slice_iter(ca_pem) {
+            roots.add(certificate?)?;
+        }
+        if roots.is_empty() {
+            return Err(pem::Error::NoItemsFound.into());
+        }
+        Ok(Self::Custom(trusting(roots)))
+    }
+
+    pub(super) fn client_config(&self) -> Arc<ClientConfig> {
+        match self {
+            Self::System => SYSTEM.clone(),
+            Self::Custom(config) => config.clone(),
+        }
+    }
+}
+
+fn trusting(roots: RootCertStore) -> Arc<ClientConfig> {
+    // Naming the provider keeps a program that embeds us, and links another, from panicking here.
+    #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
+    let provider = rustls::crypto::ring::default_provider();
+    let config = ClientConfig::builder_with_provider(provider.into())
+        .with_safe_default_protocol_versions()
+        .expect("ring supports the default versions of TLS")
+        .with_root_certificates(roots)
+        .with_no_client_auth();
+    Arc::new(config)
+}
