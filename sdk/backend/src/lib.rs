@@ -22,6 +22,7 @@
 
 #[doc(hidden)]
 pub mod bindings;
+pub mod cursor;
 #[doc(hidden)]
 pub mod glue;
 

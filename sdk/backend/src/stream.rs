@@ -119,6 +119,11 @@ impl<S: Connected> Reconnecting<S> {
         }
     }
 
+    /// The session as it is, even in the middle of an exchange.
+    pub fn current(&mut self) -> Option<&mut S> {
+        self.0.as_mut()
+    }
+
     /// Closes the session, so that the next use makes a new one.
     pub fn disconnect(&mut self) {
         self.0 = None;

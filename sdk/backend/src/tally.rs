@@ -96,6 +96,12 @@ impl Tally {
         &mut self.windows
     }
 
+    /// Makes the windows that reach back before `lost_at` partial, for a loss that the catalog does
+    /// not hold because it concerns only one shard.
+    pub fn mark_loss(&mut self, lost_at: Instant) {
+        self.windows.iter_mut().for_each(|window| window.partial |= window.bounds.start < lost_at);
+    }
+
     /// Adds an earlier amount to every window that reaches back to `at`.
     pub fn add_past(&mut self, at: Instant, amount: Total) {
         for window in self.windows.iter_mut().filter(|window| window.bounds.first <= at) {

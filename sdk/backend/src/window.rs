@@ -1,5 +1,7 @@
 //! Where windows and buckets begin and end.
 
+use std::ops::Range;
+
 use crate::{Error, Grid, Instant, Result, Tumbling, Window};
 
 /// A window at one moment.
@@ -52,6 +54,15 @@ impl Window {
             }
         };
         bucket_ms.saturating_mul(u64::from(*buckets))
+    }
+
+    /// The times at which a calendar window has [bounds](Self::bounds). Other windows always do.
+    pub fn calendar_cover(&self) -> Option<Range<Instant>> {
+        let Window::Tumbling(Tumbling { grid: Grid::Calendar(calendar), buckets }) = self else {
+            return None;
+        };
+        let ends = calendar.starts.get(*buckets as usize - 1).zip(calendar.starts.last());
+        Some(ends.map_or(0..0, |(first, last)| *first..*last))
     }
 
     /// The grid of a tumbling window.
@@ -154,6 +165,7 @@ mod tests {
         assert_eq!(edges(&window, 24), Some((0, 24, 47)));
         assert_eq!(edges(&window, 71), Some((24, 47, 72)));
         assert_eq!(edges(&window, 72), None);
+        assert_eq!(window.calendar_cover(), Some(24..72));
         assert_eq!((window.shortest_span_ms(), window.span_ms()), (46, 50));
     }
 }

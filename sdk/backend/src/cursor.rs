@@ -1,0 +1,20 @@
+//! Cursors for purges and exports. The next slice may run on another instance, so all that it
+//! needs to know travels in the cursor.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use crate::{Error, Result};
+
+/// The cursor from which [`resume`] gives `progress` back.
+pub fn save(progress: &impl Serialize) -> Vec<u8> {
+    postcard::to_allocvec(progress).expect("plain data always encodes")
+}
+
+/// The progress that a cursor holds, or the default at the start.
+pub fn resume<T: DeserializeOwned + Default>(cursor: Option<&[u8]>) -> Result<T> {
+    let progress = cursor.map(postcard::from_bytes).transpose();
+    Ok(progress
+        .map_err(|_| Error::other("the cursor is not one of this backend's"))?
+        .unwrap_or_default())
+}
