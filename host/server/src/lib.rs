@@ -1,1 +1,19 @@
-//! Velocity's HTTP API.
+//! Velocity's HTTP API, as `openapi.yaml` describes it.
+//!
+//! A [`Server`] puts an [`Engine`](velocity_engine::Engine) on a listener, behind an
+//! [`Authenticator`] such as [`ApiKeys`].
+
+mod api;
+mod auth;
+mod connection;
+mod handlers;
+mod problem;
+mod reply;
+mod request;
+mod routes;
+mod server;
+mod settings;
+
+pub use auth::{ApiKey, ApiKeys, Authenticator, Principal, Role};
+pub use server::Server;
+pub use settings::ServerSettings;

@@ -1,0 +1,1 @@
+//! The queue, with the test as its worker and time paused.

@@ -1,0 +1,161 @@
+//! Puts backends and namespaces together, and runs their tasks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+use tokio::task::JoinSet;
+use velocity_features::{Backends, FeatureSet};
+
+use crate::backend::{Backend, Pool};
+use crate::deadline::Deadline;
+use crate::hashing::Secret;
+use crate::namespace::{Namespace, UnknownBackend};
+use crate::readiness::Readiness;
+use crate::settings::NamespaceSettings;
+
+/// Short, because timers stand still while a machine is suspended and calendars do not.
+const PLAN_AGE_CHECK_PERIOD: Duration = Duration::from_secs(60);
+const MAX_NAMESPACE_CHARS: usize = 64;
+
+/// Why an engine cannot start. A store that is down is no such reason.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum StartError {
+    /// Backends build their keys from the name, so the contract restricts it.
+    #[error("namespace {0:?} must be 1 to {MAX_NAMESPACE_CHARS} characters of a-z, 0-9, - and _")]
+    NamespaceName(String),
+    /// A feature has no backend.
+    #[error(transparent)]
+    UnknownBackend(#[from] UnknownBackend),
+}
+
+/// Collects an [`Engine`]'s parts. A later part replaces an earlier one of the same name.
+pub struct EngineBuilder {
+    secret: Secret,
+    backends: BTreeMap<String, Backend>,
+    namespaces: BTreeMap<String, (FeatureSet, NamespaceSettings)>,
+}
+
+impl EngineBuilder {
+    /// Adds a backend, under the name in its settings.
+    #[must_use]
+    pub fn backend(mut self, backend: Backend) -> Self {
+        self.backends.insert(backend.name().to_owned(), backend);
+        self
+    }
+
+    /// What the backends declare, which is what feature files are checked against.
+    pub fn backends(&self) -> Backends {
+        let backends = self.backends.iter();
+        backends.map(|(name, backend)| (name.clone(), backend.capabilities().clone())).collect()
+    }
+
+    /// Adds a namespace.
+    #[must_use]
+    pub fn namespace(
+        mut self,
+        name: impl Into<String>,
+        features: FeatureSet,
+        settings: NamespaceSettings,
+    ) -> Self {
+        self.namespaces.insert(name.into(), (features, settings));
+        self
+    }
+
+    /// Starts the pools on the current Tokio runtime, and activates the features in each store.
+    ///
+    /// It waits at most two seconds for stores that do not answer. Those come into service by
+    /// themselves later, and [`Engine::readiness`] lists them until then.
+    ///
+    /// # Errors
+    /// If a namespace's name is invalid, or a feature's backend was not added.
+    pub async fn start(self) -> Result<Engine, StartError> {
+        if let Some(name) = self.namespaces.keys().find(|name| !is_namespace_name(name)) {
+            return Err(StartError::NamespaceName(name.clone()));
+        }
+        let mut tasks = JoinSet::new();
+        let counting = self.backends.into_values().filter(Backend::counts);
+        let pools: Arc<[_]> =
+            counting.map(|backend| backend.start(self.namespaces.len(), &mut tasks)).collect();
+
+        let mut namespaces = HashMap::default();
+        for (tenant, (name, (features, settings))) in self.namespaces.into_iter().enumerate() {
+            let namespace = Namespace::new(
+                name.clone(),
+                tenant,
+                features,
+                settings,
+                &self.secret,
+                pools.clone(),
+            )?;
+            namespaces.insert(name, namespace);
+        }
+        let namespaces = Arc::new(namespaces);
+        for pool in pools.iter() {
+            tasks.spawn(pool.clone().maintain());
+        }
+        tasks.spawn(renew_plans(namespaces.clone()));
+
+        let started = Deadline::default();
+        for namespace in namespaces.values() {
+            namespace.activated(started).await;
+        }
+        Ok(Engine { namespaces, pools, _tasks: tasks })
+    }
+}
+
+/// Counts events for a fixed set of namespaces. Dropping it ends its tasks and instances.
+pub struct Engine {
+    namespaces: Arc<HashMap<String, Namespace>>,
+    pools: Arc<[Arc<Pool>]>,
+    _tasks: JoinSet<()>,
+}
+
+impl Engine {
+    /// Begins an engine whose hashes derive from this secret.
+    pub fn builder(secret: Secret) -> EngineBuilder {
+        EngineBuilder { secret, backends: BTreeMap::new(), namespaces: BTreeMap::new() }
+    }
+
+    /// The namespace of this name.
+    pub fn namespace(&self, name: &str) -> Option<&Namespace> {
+        self.namespaces.get(name)
+    }
+
+    /// Every namespace, in no order.
+    pub fn namespaces(&self) -> impl Iterator<Item = &Namespace> {
+        self.namespaces.values()
+    }
+
+    /// What each backend that counts declares now. It may grow once its store has been reached.
+    pub fn backends(&self) -> Backends {
+        self.pools.iter().map(|pool| (pool.name().to_owned(), pool.capabilities())).collect()
+    }
+
+    /// What is in service, as of the last round of health checks.
+    pub fn readiness(&self) -> Readiness {
+        let mut readiness = Readiness::default();
+        self.namespaces().for_each(|namespace| namespace.report(&mut readiness));
+        readiness.troubles.sort_by(|a, b| {
+            (&a.backend, a.cause, &a.namespace).cmp(&(&b.backend, b.cause, &b.namespace))
+        });
+        readiness
+    }
+}
+
+fn is_namespace_name(name: &str) -> bool {
+    (1..=MAX_NAMESPACE_CHARS).contains(&name.len())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
+}
+
+async fn renew_plans(namespaces: Arc<HashMap<String, Namespace>>) {
+    loop {
+        tokio::time::sleep(PLAN_AGE_CHECK_PERIOD).await;
+        for namespace in namespaces.values() {
+            namespace.renew_plans(Timestamp::now());
+            tokio::task::yield_now().await;
+        }
+    }
+}

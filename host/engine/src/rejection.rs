@@ -1,0 +1,62 @@
+//! Why an event is turned away before anything is written.
+
+use velocity_document::quoted;
+
+/// The event was refused as a whole, and nothing was written. It never holds personal data.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Rejection {
+    /// A field is malformed.
+    #[error("{} {rule}", quoted(field))]
+    Invalid {
+        /// The field's path, such as `dimensions.ip`.
+        field: String,
+        /// The rule that it breaks.
+        rule: &'static str,
+    },
+    /// A field is past one of the namespace's [`Limits`](crate::Limits).
+    #[error("{} has more than {limit} {unit}", quoted(field))]
+    TooLarge {
+        /// The field's path.
+        field: String,
+        /// The most that is allowed.
+        limit: usize,
+        /// What the limit counts.
+        unit: &'static str,
+    },
+    /// No feature of the answer has this window.
+    #[error("'windows' names {}, which no matching feature has", quoted(.0))]
+    UnsupportedWindow(String),
+    /// None of the features that a query names exists. This is the first of them.
+    #[error("'features' names {}, which is no feature of this namespace", quoted(.0))]
+    UnknownFeature(String),
+    /// A feature of the answer is not on the backend that the event asks for.
+    #[error("feature '{feature}' lives on '{backend}', which is not the requested 'backend'")]
+    MixedBackends {
+        /// The feature's name.
+        feature: String,
+        /// Where it lives.
+        backend: String,
+    },
+}
+
+impl Rejection {
+    /// The path of the field at fault.
+    pub fn field(&self) -> &str {
+        match self {
+            Self::Invalid { field, .. } | Self::TooLarge { field, .. } => field,
+            Self::UnsupportedWindow(_) => "windows",
+            Self::UnknownFeature(_) => "features",
+            Self::MixedBackends { .. } => "backend",
+        }
+    }
+
+    #[cold]
+    pub(crate) fn invalid(field: impl Into<String>, rule: &'static str) -> Self {
+        Self::Invalid { field: field.into(), rule }
+    }
+
+    #[cold]
+    pub(crate) fn too_large(field: impl Into<String>, limit: usize, unit: &'static str) -> Self {
+        Self::TooLarge { field: field.into(), limit, unit }
+    }
+}

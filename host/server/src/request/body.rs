@@ -1,0 +1,42 @@
+//! Collects a body, within its limit and its deadline.
+
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
+use tokio::time::{Instant, timeout_at};
+
+use crate::problem::{Code, Problem};
+
+pub(crate) async fn read_body(
+    mut body: Incoming,
+    max_bytes: usize,
+    deadline: Instant,
+) -> Result<Bytes, Problem> {
+    if body.size_hint().lower() > max_bytes as u64 {
+        return Err(too_large(max_bytes));
+    }
+    // Memory grows with what arrives, not with what `Content-Length` promises.
+    let mut collected = Vec::new();
+    while let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(|_| too_slow())? {
+        let frame =
+            frame.map_err(|_| Problem::invalid("body", "is cut short or wrongly framed"))?;
+        let Ok(chunk) = frame.into_data() else { continue };
+        if collected.len() + chunk.len() > max_bytes {
+            return Err(too_large(max_bytes));
+        }
+        if collected.is_empty() && body.is_end_stream() {
+            return Ok(chunk);
+        }
+        collected.extend_from_slice(&chunk);
+    }
+    Ok(collected.into())
+}
+
+fn too_large(max_bytes: usize) -> Problem {
+    Problem::new(Code::TooLarge, format!("the body has more than {max_bytes} bytes")).at("body")
+}
+
+fn too_slow() -> Problem {
+    let detail = "the body did not arrive before the deadline, so nothing was written";
+    Problem::new(Code::DeadlineExceeded, detail)
+}

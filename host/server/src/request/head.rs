@@ -1,0 +1,72 @@
+//! Headers and query parameters.
+
+use std::borrow::Cow;
+use std::num::NonZeroU64;
+use std::time::Duration;
+
+use http::{HeaderMap, HeaderName, Uri};
+use url::form_urlencoded;
+use velocity_engine::Deadline;
+
+use crate::problem::Problem;
+
+/// A header that may come once, with the spelling that messages use.
+pub(crate) struct Header {
+    name: HeaderName,
+    pub(crate) label: &'static str,
+}
+
+pub(crate) static IDEMPOTENCY_KEY: Header =
+    Header { name: HeaderName::from_static("idempotency-key"), label: "Idempotency-Key" };
+static DEADLINE: Header =
+    Header { name: HeaderName::from_static("x-deadline-ms"), label: "X-Deadline-Ms" };
+
+pub(crate) fn header<'a>(
+    headers: &'a HeaderMap,
+    header: &Header,
+) -> Result<Option<&'a str>, Problem> {
+    let mut values = headers.get_all(&header.name).into_iter();
+    let Some(value) = values.next() else { return Ok(None) };
+    if values.next().is_some() {
+        return Err(Problem::invalid(header.label, "is given twice"));
+    }
+    match str::from_utf8(value.as_bytes()) {
+        Ok("") => Err(Problem::invalid(header.label, "must not be empty")),
+        Ok(text) => Ok(Some(text)),
+        Err(_) => Err(Problem::invalid(header.label, "is not valid UTF-8")),
+    }
+}
+
+/// Starts the request's clock.
+pub(crate) fn deadline(headers: &HeaderMap, max: Duration) -> Result<Deadline, Problem> {
+    let parse = |text: &str| match text.parse::<NonZeroU64>() {
+        Ok(limit_ms) => Ok(Duration::from_millis(limit_ms.get()).min(max)),
+        Err(_) => Err(Problem::invalid(
+            DEADLINE.label,
+            "must be a whole number of milliseconds, at least 1",
+        )),
+    };
+    Ok(Deadline::start(header(headers, &DEADLINE)?.map(parse).transpose()?))
+}
+
+pub(crate) fn check_parameters(uri: &Uri, valid: &[&str]) -> Result<(), Problem> {
+    let mut seen = Vec::new();
+    for (name, _) in parameters(uri) {
+        if !valid.contains(&&*name) {
+            return Err(Problem::unknown("query parameter", &name, valid));
+        }
+        if seen.contains(&name) {
+            return Err(Problem::invalid(name, "is given twice"));
+        }
+        seen.push(name);
+    }
+    Ok(())
+}
+
+pub(crate) fn parameter<'a>(uri: &'a Uri, wanted: &str) -> Option<Cow<'a, str>> {
+    parameters(uri).find_map(|(name, value)| (name == wanted).then_some(value))
+}
+
+fn parameters(uri: &Uri) -> form_urlencoded::Parse<'_> {
+    form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes())
+}

@@ -1,0 +1,13 @@
+//! Reads what a caller sent. Each mistake becomes a problem that names its field.
+
+mod body;
+mod event;
+mod head;
+mod json;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use body::read_body;
+pub(crate) use event::{parse_batch, parse_event};
+pub(crate) use head::{IDEMPOTENCY_KEY, check_parameters, deadline, header, parameter};
+pub(crate) use json::text_of;
