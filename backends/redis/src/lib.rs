@@ -36,6 +36,7 @@ pub struct Redis {
     catalogs: Catalogs,
 }
 
+#[cfg(feature = "component")]
 velocity_backend_sdk::export!(Redis: Counters, Seeding);
 
 impl Backend for Redis {
