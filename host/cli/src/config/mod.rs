@@ -1,0 +1,78 @@
+//! Reads the configuration file. What is sound in a faulty file is kept, so that its backends and
+//! feature files are checked in the same run.
+
+mod backends;
+mod http;
+mod keys;
+mod listen;
+mod namespaces;
+mod scalars;
+mod secret;
+#[cfg(test)]
+mod tests;
+
+use std::net::SocketAddr;
+use std::path::Path;
+
+use velocity_document::{Mistakes, Source, Value, Variables};
+use velocity_engine::{NamespaceSettings, Secret};
+use velocity_server::{ApiKey, ServerSettings};
+
+pub(crate) use self::backends::{Backend, Code};
+pub(crate) use self::listen::{DEFAULT_LISTEN, is_loopback, parse_address};
+pub(crate) use self::namespaces::Namespace;
+
+const FIELDS: &[&str] = &[
+    "listen",
+    "behindTlsProxy",
+    "http",
+    "secret",
+    "keys",
+    "backends",
+    "control",
+    "snapshots",
+    "namespaces",
+    "defaultDeadline",
+];
+
+/// A configuration. Each `None` stands for a mistake that has been reported.
+pub(crate) struct Config {
+    pub(crate) listen: Option<SocketAddr>,
+    pub(crate) http: ServerSettings,
+    pub(crate) secret: Option<Secret>,
+    pub(crate) keys: Vec<ApiKey>,
+    pub(crate) backends: Vec<(String, Option<Backend>)>,
+    pub(crate) namespaces: Vec<Namespace>,
+}
+
+/// Reads `source`, whose relative paths start from `directory`.
+pub(crate) fn read(
+    source: &Source,
+    directory: &Path,
+    variables: Variables,
+) -> (Option<Config>, Mistakes) {
+    source.read_partly(Some(variables), |root| config(&root, directory))
+}
+
+fn config(root: &Value, directory: &Path) -> Option<Config> {
+    let fields = root.fields(FIELDS)?;
+    let backends = fields.required("backends").and_then(|all| backends::read(all, directory));
+    let backends = backends.unwrap_or_default();
+    for role in ["control", "snapshots"] {
+        let names = backends.iter().map(|(name, _)| name.as_str());
+        fields.optional(role, |value| value.one_of("backend", names));
+    }
+    let mut defaults = NamespaceSettings::default();
+    fields.set("defaultDeadline", &mut defaults.default_deadline, scalars::deadline);
+    Some(Config {
+        listen: listen::read(&fields),
+        http: fields.get("http").and_then(http::read).unwrap_or_default(),
+        secret: secret::read(&fields, directory),
+        keys: fields.get("keys").and_then(keys::read).unwrap_or_default(),
+        namespaces: fields
+            .required("namespaces")
+            .and_then(|all| namespaces::read(all, defaults, directory))
+            .unwrap_or_default(),
+        backends,
+    })
+}

@@ -1,0 +1,38 @@
+//! The kinds of single value that several parts of the configuration take.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use velocity_document::Value;
+use velocity_features::Length;
+
+const MAX_NAME_CHARS: usize = 64;
+const MAX_DEADLINE: Length = Length::Millis(60_000);
+
+/// Checks the name of a namespace or a backend, which goes into URLs, keys and logs as it is.
+pub(super) fn check_name(name: &str, at: &Value) -> Option<()> {
+    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
+    at.require(
+        (1..=MAX_NAME_CHARS).contains(&name.len()) && name.bytes().all(is_allowed),
+        format_args!("this name must be 1 to {MAX_NAME_CHARS} characters of a-z, 0-9, '-' and '_'"),
+    )
+}
+
+pub(super) fn duration(value: &Value, most: Length) -> Option<Duration> {
+    match (value.parse()?, most) {
+        (Length::Millis(millis), Length::Millis(most)) if millis <= most => {
+            Some(Duration::from_millis(millis))
+        }
+        _ => value.reject(format!("write a time of at most {most}, in days or shorter units")),
+    }
+}
+
+pub(super) fn deadline(value: &Value) -> Option<Duration> {
+    duration(value, MAX_DEADLINE)
+}
+
+/// A path, which starts from the configuration's directory unless it is absolute.
+pub(super) fn path(value: &Value, directory: &Path) -> Option<PathBuf> {
+    let path = value.text()?;
+    value.require(!path.is_empty(), "the path is empty").map(|()| directory.join(path))
+}

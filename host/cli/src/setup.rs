@@ -1,0 +1,136 @@
+//! From a configuration to everything that a server needs, with no store reached yet.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::path::Path;
+
+use velocity_document::{Mistake, Mistakes, Source};
+use velocity_engine::{Backend, NamespaceSettings, Secret};
+use velocity_features::{Backends, FeatureSet};
+use velocity_sandbox::{Component, Durability, LoadError, Sandbox, StartError};
+use velocity_server::{ApiKey, ServerSettings};
+
+use crate::config::{self, Code};
+
+/// Open backends and valid features. `check` stops here, and `serve` goes on.
+pub(crate) struct Setup {
+    pub(crate) listen: SocketAddr,
+    pub(crate) http: ServerSettings,
+    pub(crate) secret: Secret,
+    pub(crate) keys: Vec<ApiKey>,
+    pub(crate) backends: Vec<Backend>,
+    pub(crate) namespaces: Vec<Namespace>,
+}
+
+pub(crate) struct Namespace {
+    pub(crate) name: String,
+    pub(crate) settings: NamespaceSettings,
+    pub(crate) features: FeatureSet,
+}
+
+impl Setup {
+    /// Fails with the [`Mistakes`] of the configuration, its backends and its feature files together.
+    pub(crate) async fn from_file(path: &Path) -> anyhow::Result<Self> {
+        let directory = path.parent().unwrap_or(Path::new(""));
+        let environment = |name: &str| std::env::var(name).ok();
+        let (config, mut mistakes) = config::read(&Source::open(path)?, directory, &environment);
+        let Some(config) = config else { return Err(mistakes.into()) };
+
+        let mut loader = Loader::new()?;
+        let mut backends = BTreeMap::new();
+        for (name, backend) in config.backends {
+            let opened = match backend {
+                Some(backend) => {
+                    loader.open(backend).await.map_err(|found| mistakes.push(found)).ok()
+                }
+                None => None,
+            };
+            backends.insert(name, opened);
+        }
+        let namespaces = namespaces(config.namespaces, &backends, &mut mistakes);
+        let setup = config.listen.zip(config.secret).map(|(listen, secret)| Self {
+            listen,
+            http: config.http,
+            secret,
+            keys: config.keys,
+            backends: backends.into_values().flatten().collect(),
+            namespaces,
+        });
+        let setup = mistakes.or(setup)?;
+        setup.warn();
+        Ok(setup)
+    }
+
+    /// Points out what is valid, but seldom meant.
+    fn warn(&self) {
+        if self.keys.is_empty() {
+            tracing::warn!("the configuration has no `keys`, so every caller will be refused");
+        }
+        for ApiKey { principal, .. } in &self.keys {
+            let is_configured =
+                |name: &String| self.namespaces.iter().any(|each| each.name == *name);
+            for namespace in principal.namespaces.iter().filter(|name| !is_configured(name)) {
+                tracing::warn!(key = principal.name, namespace, "a key names an unknown namespace");
+            }
+        }
+        for backend in &self.backends {
+            if backend.capabilities().durability() == Durability::Instance {
+                tracing::warn!(backend = backend.name(), "counts end when the server stops");
+            }
+        }
+    }
+}
+
+fn namespaces(
+    namespaces: Vec<config::Namespace>,
+    backends: &BTreeMap<String, Option<Backend>>,
+    mistakes: &mut Mistakes,
+) -> Vec<Namespace> {
+    let known: BTreeMap<_, _> = backends
+        .iter()
+        .map(|(name, backend)| (name.as_str(), backend.as_ref().map(Backend::capabilities)))
+        .collect();
+    let complete: Option<Backends> =
+        known.iter().map(|(&name, &declared)| Some((name.to_owned(), declared?.clone()))).collect();
+    let read = |config::Namespace { name, settings, features }| {
+        let features = match (features, &complete) {
+            (None, _) => Ok(FeatureSet::default()),
+            (Some(source), Some(backends)) => FeatureSet::parse(&source, backends),
+            (Some(source), None) => Err(FeatureSet::check(&source, &known)),
+        };
+        let features = features.map_err(|found| mistakes.append(found)).ok()?;
+        Some(Namespace { name, settings, features })
+    };
+    namespaces.into_iter().filter_map(read).collect()
+}
+
+/// Compiles each component once, however many backends run it.
+pub(crate) struct Loader {
+    sandbox: Sandbox,
+    loaded: Vec<(Code, Component)>,
+}
+
+impl Loader {
+    pub(crate) fn new() -> Result<Self, StartError> {
+        let sandbox = Sandbox::new(Sandbox::default_cache_directory().as_deref())?;
+        Ok(Self { sandbox, loaded: Vec::new() })
+    }
+
+    pub(crate) fn load(&mut self, code: Code) -> Result<Component, LoadError> {
+        if let Some((_, component)) = self.loaded.iter().find(|(loaded, _)| *loaded == code) {
+            return Ok(component.clone());
+        }
+        let component = match &code {
+            Code::BuiltIn(bytes) => self.sandbox.load(bytes),
+            Code::File(path) => self.sandbox.load_file(path),
+        }?;
+        self.loaded.push((code, component.clone()));
+        Ok(component)
+    }
+
+    async fn open(&mut self, backend: config::Backend) -> Result<Backend, Mistake> {
+        let config::Backend { code, settings, pool, site } = backend;
+        let component = self.load(code).map_err(|error| site.mistake(error))?;
+        Backend::open(component, settings, pool).await.map_err(|fault| site.mistake(fault))
+    }
+}

@@ -1,0 +1,26 @@
+# Velocity's configuration. `velocity check` validates it.
+# "${NAME}" in any value stands for an environment variable. Paths start from this file.
+
+# To listen beyond loopback, put a proxy that does TLS in front and set `behindTlsProxy: true`.
+listen: 127.0.0.1:8080
+
+# Stores see only hashes made with this secret. All replicas need the same one, for good.
+secret: {file: velocity.secret}
+
+# To add a key, make one with `openssl rand -hex 32` and hash it with `printf %s KEY | sha256sum`.
+keys:
+  - name: first
+    sha256: KEY_SHA256
+    namespaces: [acme]
+    roles: [record, query] # Also: admin, gate, gate-read. None implies another.
+
+backends:
+  # `memory` forgets its counts when the server stops. To keep them, use one of the lines below.
+  main: {component: memory}
+  # main: {component: redis, url: "redis://127.0.0.1:6379"}
+  # main: {component: postgres, url: "postgres://app:${PGPASSWORD}@127.0.0.1:5432/velocity"}
+
+namespaces:
+  acme:
+    features: acme.yaml
+    # idempotencyRetention: 10m
