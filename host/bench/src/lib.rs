@@ -1,1 +1,0 @@
-//! Measures Velocity against hand-written baselines.
