@@ -104,7 +104,7 @@ impl Grants {
         let allowed = allow.iter().enumerate().map(|(index, entry)| {
             entry.parse().map_err(|reason| SettingsError::Allow {
                 index,
-                entry: entry.clone(),
+                entry: without_credentials(entry).into(),
                 reason,
             })
         });
@@ -114,6 +114,12 @@ impl Grants {
     pub(super) fn cover(&self, endpoint: &Endpoint) -> bool {
         self.0.iter().any(|grant| grant.covers(endpoint))
     }
+}
+
+/// An entry that is wrong may well be a pasted URL, whose password must not reach the error.
+fn without_credentials(entry: &str) -> &str {
+    let before_query = entry.split_once('?').map_or(entry, |(before, _)| before);
+    before_query.rsplit_once('@').map_or(before_query, |(_, after)| after)
 }
 
 #[cfg(test)]
@@ -166,6 +172,15 @@ mod tests {
         ] {
             assert_eq!(entry.parse::<Grant>().err(), Some(reason), "{entry}");
         }
+    }
+
+    #[test]
+    fn the_error_for_a_pasted_url_omits_its_password() {
+        let allow = ["db.test:1".into(), "redis://app:hush@db.test:2?password=hush".into()];
+        let error = Grants::new(None, &allow).err().unwrap();
+        assert!(
+            matches!(error, SettingsError::Allow { index: 1, entry, .. } if entry == "db.test:2")
+        );
     }
 
     #[test]

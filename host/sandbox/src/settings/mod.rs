@@ -34,7 +34,7 @@ pub enum SettingsError {
     Allow {
         /// Its place in the list.
         index: usize,
-        /// Its text.
+        /// Its text, less any credentials.
         entry: String,
         /// What is wrong with it.
         reason: GrantError,
