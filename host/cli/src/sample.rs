@@ -13,7 +13,8 @@ pub(crate) const FEATURES: &str = include_str!("../templates/acme.yaml");
 pub(crate) fn curl_line(address: SocketAddr, key: &str, features: &[Feature]) -> String {
     let url = shell_word(&format!("http://{address}/v1/{NAMESPACE}/record"));
     let event = shell_word(&event(features).to_string());
-    format!("curl -s {url} -H 'X-API-Key: {key}' -H 'Content-Type: application/json' -d {event}")
+    let headers = format!("-H 'X-API-Key: {key}' -H 'Content-Type: application/json'");
+    format!(r"curl -sS -w '\n' {url} {headers} -d {event}")
 }
 
 /// An event that the first feature counts, as do the others of its subject type that agree with it.

@@ -16,19 +16,22 @@
 //! );
 //! ```
 
+mod fault;
 mod fields;
 mod file;
 mod mistake;
+mod node;
 mod source;
 mod tree;
 mod value;
 mod variables;
 mod wording;
 
+pub use fault::MAX_DOCUMENT_BYTES;
 pub use fields::Fields;
 pub use file::{FileError, read_file};
 pub use mistake::{Mistake, Mistakes, Site};
-pub use source::{MAX_DOCUMENT_BYTES, Source};
+pub use source::Source;
 pub use value::{Value, all};
 pub use variables::Variables;
 pub use wording::{nearest, quoted, unknown};

@@ -58,10 +58,16 @@ pub struct Mistakes {
 impl Mistakes {
     /// Adds one.
     pub fn push(&mut self, mistake: Mistake) {
+        self.push_with(|| mistake);
+    }
+
+    /// Words the mistake only if it will be listed, since finding a nearest name takes time.
+    pub(crate) fn push_with(&mut self, mistake: impl FnOnce() -> Mistake) {
         if self.listed.len() == MAX_LISTED {
             self.unlisted += 1;
             return;
         }
+        let mistake = mistake();
         fn order(Mistake { site, .. }: &Mistake) -> (&str, usize, usize) {
             (&site.file, site.line, site.column)
         }

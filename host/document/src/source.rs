@@ -4,14 +4,13 @@ use std::cell::RefCell;
 use std::fmt::Display;
 use std::path::Path;
 
+use crate::fault::MAX_DOCUMENT_BYTES;
 use crate::file::{FileError, read_file};
 use crate::mistake::{Mistakes, Site};
-use crate::tree::{self, Place};
+use crate::node::Place;
+use crate::tree;
 use crate::value::Value;
 use crate::variables::Variables;
-
-/// The most that a document may hold, before and after its aliases are expanded.
-pub const MAX_DOCUMENT_BYTES: usize = 4 << 20;
 
 /// A YAML or JSON document that has not been read yet.
 pub struct Source {
@@ -63,6 +62,6 @@ impl Reading<'_> {
     }
 
     pub(crate) fn report(&self, place: Place, path: &str, message: impl Display) {
-        self.mistakes.borrow_mut().push(self.site(place, path).mistake(message));
+        self.mistakes.borrow_mut().push_with(|| self.site(place, path).mistake(message));
     }
 }

@@ -1,88 +1,13 @@
 //! Builds a tree from the YAML parser's events, within limits.
 
 use std::collections::{HashMap, HashSet};
-use std::rc::Rc;
 
-use serde_saphyr::granit_parser::{Event, Marker, Options, Parser, ScanError, StrInput};
+use serde_saphyr::granit_parser::{Event, Options, Parser, StrInput};
 
-use crate::source::{MAX_DOCUMENT_BYTES, Reading};
+use crate::fault::{Fault, MAX_DEPTH, MAX_DOCUMENT_BYTES, MAX_VALUES};
+use crate::node::{Content, Entry, Node, Place};
+use crate::source::Reading;
 use crate::wording::{key_label, quoted};
-
-const MAX_DEPTH: usize = 32;
-const MAX_VALUES: usize = 250_000;
-
-#[derive(Clone, Copy)]
-pub(crate) struct Place {
-    pub(crate) line: usize,
-    pub(crate) column: usize,
-}
-
-impl Place {
-    const START: Self = Self { line: 1, column: 1 };
-
-    fn of(marker: &Marker) -> Self {
-        Self { line: marker.line(), column: marker.col() + 1 }
-    }
-
-    fn after(text: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(text);
-        let last_line = text.rsplit('\n').next().unwrap_or_default();
-        Self { line: text.matches('\n').count() + 1, column: last_line.chars().count() + 1 }
-    }
-}
-
-/// Cloning is cheap, so an alias shares its anchor's content.
-#[derive(Clone)]
-pub(crate) struct Node {
-    pub(crate) place: Place,
-    pub(crate) content: Content,
-}
-
-#[derive(Clone)]
-pub(crate) enum Content {
-    /// Nothing was typed.
-    Blank,
-    /// `null` or `~`, without quotes.
-    Null,
-    /// `<<`, without quotes.
-    Merge,
-    Text(Rc<str>),
-    List(Rc<[Node]>),
-    /// No two keys are alike, and merge keys are resolved.
-    Mapping(Rc<[Entry]>),
-}
-
-#[derive(Clone)]
-pub(crate) struct Entry {
-    pub(crate) key: Rc<str>,
-    pub(crate) key_place: Place,
-    pub(crate) value: Node,
-}
-
-/// A mistake after which the rest of the document cannot be read.
-#[derive(Debug, thiserror::Error)]
-enum Fault {
-    #[error("the document is empty")]
-    Empty,
-    #[error("this is not UTF-8 text; save the file as UTF-8")]
-    Encoding,
-    #[error("this is not valid YAML or JSON: {cause}{hint}")]
-    Syntax { cause: String, hint: &'static str },
-    #[error("a second document begins here; join the two, or remove one")]
-    SecondDocument,
-    #[error(
-        "the document is larger than the limit of {MAX_DOCUMENT_BYTES} bytes, aliases included"
-    )]
-    TooLarge,
-    #[error("the document has more than the limit of {MAX_VALUES} values, aliases included")]
-    TooManyValues,
-    #[error("lists and mappings are nested deeper than the limit of {MAX_DEPTH}")]
-    TooDeep,
-    #[error("this alias is inside its own anchor")]
-    Cycle,
-    #[error("YAML tags are not supported; if the '!' is part of the text, put the text in quotes")]
-    Tag,
-}
 
 type Parsed<T> = Result<T, (Place, Fault)>;
 
@@ -145,20 +70,9 @@ impl<'a> Builder<'a> {
     fn next(&mut self) -> Parsed<(Event<'a>, Place)> {
         match self.parser.next_event() {
             Some(Ok((event, span))) => Ok((event, Place::of(&span.start))),
-            Some(Err(error)) => Err(self.syntax_fault(&error)),
+            Some(Err(error)) => Err(Fault::syntax(&error, self.text)),
             None => Ok((Event::stream_end(), Place::START)),
         }
-    }
-
-    fn syntax_fault(&self, error: &ScanError) -> (Place, Fault) {
-        let place = Place::of(error.marker());
-        let line = self.text.lines().nth(place.line.saturating_sub(1)).unwrap_or_default();
-        let hint = if line.contains(" ${") || line.contains("[${") {
-            "; inside { } or [ ], a value with ${NAME} needs quotes"
-        } else {
-            ""
-        };
-        (place, Fault::Syntax { cause: error.info(), hint })
     }
 
     fn node(&mut self, event: Event<'a>, place: Place, depth: usize) -> Parsed<Node> {

@@ -1,13 +1,13 @@
 //! One value of a document, and the ways to read it.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use crate::fields::Fields;
 use crate::mistake::Site;
+use crate::node::{Content, Entry, Node, Place};
 use crate::source::Reading;
-use crate::tree::{Content, Entry, Node, Place};
 use crate::variables::expand;
 use crate::wording::{key_label, quoted, unknown};
 
@@ -62,6 +62,11 @@ impl<'a> Value<'a> {
             Content::Text(text) => text,
             _ => "",
         }
+    }
+
+    /// Whether some of the value's text comes from a variable.
+    pub fn has_variable(&self) -> bool {
+        self.reading.variables.is_some() && self.as_typed().contains("${")
     }
 
     /// Whether the value is a mapping.
@@ -167,7 +172,9 @@ impl<'a> Value<'a> {
             let label = key_label(&entry.key);
             let hint =
                 if label.ends_with(':') { ", and a space must follow its colon" } else { "" };
-            let message = unknown("field", label, names.iter().copied()) + hint;
+            let message = fmt::from_fn(|f| {
+                write!(f, "{}{hint}", unknown("field", label, names.iter().copied()))
+            });
             self.reading.report(entry.key_place, &self.path, message);
         }
         Some(Fields::new(self.clone(), known))

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use jiff::civil::Date;
 use jiff::tz::{TimeZone, TimeZoneDatabase};
 use serde::{Serialize, Serializer};
-use velocity_document::Value;
+use velocity_document::{Value, nearest};
 
 static DATABASE: LazyLock<TimeZoneDatabase> = LazyLock::new(TimeZoneDatabase::bundled);
 
@@ -27,15 +27,9 @@ impl Zone {
     pub(crate) fn read(value: &Value) -> Option<Self> {
         let name = value.text()?;
         Self::named(&name).or_else(|| {
-            let names: Vec<_> = DATABASE.available().collect();
-            let like = velocity_document::nearest(&name, names.iter().map(|name| name.as_str()));
-            let city = format!("/{}", name.replace(' ', "_").to_lowercase());
-            let of_city = names.iter().find(|name| name.as_str().to_lowercase().ends_with(&city));
-            value.reject(format!(
-                "unknown time zone {}; write an IANA name, such as '{}'",
-                value.quoted(),
-                of_city.map(|name| name.as_str()).or(like).unwrap_or("UTC"),
-            ))
+            let like = nearest_zone(&name).unwrap_or_else(|| "Europe/Berlin".to_owned());
+            let typed = value.quoted();
+            value.reject(format!("unknown time zone {typed}; write an IANA name, such as '{like}'"))
         })
     }
 
@@ -52,6 +46,18 @@ impl Zone {
     pub(crate) fn start_ms(&self, date: Date) -> Option<i64> {
         Some(date.to_zoned_datetime(self.0.clone()).ok()?.timestamp().as_millisecond())
     }
+}
+
+/// Goes by the city, since the region is what people leave out or get wrong.
+fn nearest_zone(typed: &str) -> Option<String> {
+    fn city(zone: &str) -> &str {
+        zone.rsplit('/').next().unwrap_or(zone)
+    }
+    let initial = city(typed).chars().next()?.to_ascii_uppercase();
+    let zones: Vec<_> =
+        DATABASE.available().filter(|zone| city(zone.as_str()).starts_with(initial)).collect();
+    let like = nearest(city(typed), zones.iter().map(|zone| city(zone.as_str())))?;
+    zones.iter().find(|zone| city(zone.as_str()) == like).map(ToString::to_string)
 }
 
 impl Serialize for Zone {

@@ -1,6 +1,6 @@
 //! Secrets, given as text or as `{file: path}`.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use velocity_document::{Fields, Value, read_file};
 use velocity_engine::Secret;
@@ -28,9 +28,22 @@ pub(super) fn origin(value: &Value, directory: &Path) -> Option<Origin> {
     }
     // Any other key may be the secret itself, as in `{hunter2}`, so it is never named.
     match &value.entries()?[..] {
-        [("file", path)] => scalars::path(path, directory).map(Origin::File),
+        [("file", path)] => file_path(path, directory).map(Origin::File),
         _ => value.reject("write the secret as text, as \"${NAME}\", or as {file: path}"),
     }
+}
+
+/// Other messages name the path, which must not happen if a variable put the secret in its place.
+fn file_path(value: &Value, directory: &Path) -> Option<PathBuf> {
+    let path = scalars::path(value, directory)?;
+    value.require(
+        !value.has_variable() || path.exists(),
+        format_args!(
+            "{} is not the path of a file; if it is the secret itself, leave out 'file'",
+            value.quoted()
+        ),
+    )?;
+    Some(path)
 }
 
 fn from_file(path: &Path, at: &Value) -> Option<String> {

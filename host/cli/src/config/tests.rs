@@ -144,5 +144,7 @@ fn no_mistake_repeats_a_secret() {
         let message = only_mistake(&changes);
         assert!(!message.contains("hunter2"), "{message}");
     }
-    assert!(!only_mistake("control: ${SECRET}").contains(SECRET));
+    for changes in ["control: ${SECRET}", "secret: {file: '${SECRET}'}"] {
+        assert!(!only_mistake(changes).contains(SECRET));
+    }
 }
