@@ -156,7 +156,14 @@ mod tests {
             hex(hasher.claim_key(CARD, "pay-81")),
             format!("{:016x}", digest(&event.with("ip", "203.0.113.7"))),
         ];
-        let golden = ["GOLDEN"];
+        let golden = [
+            "a0302ab636a3a9079ad020debc56ac3e",
+            "43c9671b1df83f0c3a4bd71826c5f429",
+            "232003acd5314dc8e786fc7f5b869cc3",
+            "8dfd0cf3e08be408e32850f6bdbb47e9",
+            "aa0f0e60a9c507d002a6ddc1c8f1217d",
+            "2f6bbab71fe7d35c",
+        ];
         assert_eq!(hashes[..], golden);
     }
 

@@ -41,6 +41,8 @@ mod readiness;
 mod rejection;
 mod settings;
 mod skip;
+#[cfg(test)]
+mod tests;
 
 pub use amount::{Amount, AmountError};
 pub use answer::Answer;

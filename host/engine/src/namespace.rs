@@ -54,7 +54,7 @@ pub struct Namespace {
     settings: NamespaceSettings,
     hasher: Hasher,
     pools: Arc<[Arc<Pool>]>,
-    definitions: ArcSwap<Definitions>,
+    pub(crate) definitions: ArcSwap<Definitions>,
     /// Oldest first. Its lock also keeps replacements of the definitions apart.
     versions: Mutex<VecDeque<Arc<FeatureSet>>>,
 }
