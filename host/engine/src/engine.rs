@@ -145,7 +145,8 @@ impl Engine {
     }
 }
 
-fn is_namespace_name(name: &str) -> bool {
+/// Whether the name is 1 to 64 characters of `a-z`, `0-9`, `-` and `_`.
+pub fn is_namespace_name(name: &str) -> bool {
     (1..=MAX_NAMESPACE_CHARS).contains(&name.len())
         && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_'))
 }

@@ -48,7 +48,7 @@ pub use amount::{Amount, AmountError};
 pub use answer::Answer;
 pub use backend::Backend;
 pub use deadline::Deadline;
-pub use engine::{Engine, EngineBuilder, StartError};
+pub use engine::{Engine, EngineBuilder, StartError, is_namespace_name};
 pub use event::{Dimensions, Event, Names};
 pub use failure::{Failure, FailureCode};
 pub use hashing::{Secret, SecretTooShort};

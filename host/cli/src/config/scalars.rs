@@ -6,16 +6,12 @@ use std::time::Duration;
 use velocity_document::Value;
 use velocity_features::Length;
 
-const MAX_NAME_CHARS: usize = 64;
 const MAX_DEADLINE: Length = Length::Millis(60_000);
 
 /// Checks the name of a namespace or a backend, which goes into URLs, keys and logs as it is.
 pub(super) fn check_name(name: &str, at: &Value) -> Option<()> {
-    let is_allowed = |byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'_');
-    at.require(
-        (1..=MAX_NAME_CHARS).contains(&name.len()) && name.bytes().all(is_allowed),
-        format_args!("this name must be 1 to {MAX_NAME_CHARS} characters of a-z, 0-9, '-' and '_'"),
-    )
+    let message = "this name must be 1 to 64 characters of a-z, 0-9, '-' and '_'";
+    at.require(velocity_engine::is_namespace_name(name), message)
 }
 
 pub(super) fn duration(value: &Value, most: Length) -> Option<Duration> {
