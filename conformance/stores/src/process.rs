@@ -1,6 +1,6 @@
 //! Child processes that end with their owner.
 
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -29,6 +29,12 @@ impl Process {
     /// Whether it has not exited.
     pub fn is_running(&mut self) -> bool {
         self.0.try_wait().expect("the child's status").is_none()
+    }
+
+    /// Waits until it has exited.
+    pub fn exit_status(&mut self) -> ExitStatus {
+        wait_until("the process has exited", || !self.is_running());
+        self.0.wait().expect("the child's status")
     }
 
     /// Sends it a signal.
