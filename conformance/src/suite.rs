@@ -8,7 +8,7 @@ use velocity_sandbox::{Capabilities, Durability, Interface, ReadYourWrite, Windo
 
 use crate::Candidate;
 use crate::harness::{Load, Scale, Trial, WINDOW_TYPES, most_replicas};
-use crate::verdict::{Verdict, require};
+use crate::verdict::{Verdict, require, spelled};
 
 /// What a backend must have for a scenario to apply to it.
 #[derive(Debug, Clone, Copy)]
@@ -29,19 +29,21 @@ pub(crate) enum Need {
 impl Need {
     fn check(self, candidate: &Candidate, scale: &Scale) -> Verdict {
         let Scale { capabilities, window_type, .. } = scale;
-        let declared = |holds, name: &str| {
-            require(holds, &format!("the backend does not declare `{}`", name.to_lowercase()))
-        };
+        let declared =
+            |holds, name: &str| require(holds, &format!("the backend does not declare `{name}`"));
         match self {
             Self::Counters => {
                 require(
                     candidate.has(Interface::Counters),
                     "the backend does not export `counters`",
                 )?;
-                declared(scale.aggregations().next().is_some(), &format!("{window_type:?}.*"))
+                declared(
+                    scale.aggregations().next().is_some(),
+                    &format!("{}.*", spelled(window_type)),
+                )
             }
             Self::Aggregation(aggregation) => {
-                let name = format!("{window_type:?}.{}", crate::model::name_of(aggregation));
+                let name = format!("{}.{}", spelled(window_type), spelled(aggregation));
                 declared(capabilities.supports(*window_type, aggregation), &name)
             }
             Self::Idempotency => declared(capabilities.idempotency(), "idempotency"),
@@ -146,8 +148,7 @@ impl Group<'_> {
         let body: Body = Rc::new(move |trial| Box::pin(async move { story(trial).await }));
         for &window_type in &self.window_types {
             for &load in &self.loads {
-                let window_type_name =
-                    window_type.map(|window_type| format!("{window_type:?}").to_lowercase());
+                let window_type_name = window_type.map(spelled);
                 let variant: Vec<_> = window_type_name
                     .into_iter()
                     .chain((load == Load::Busy).then(|| "busy".to_owned()))

@@ -40,3 +40,8 @@ impl<T> Called<T> for Result<T, Fault> {
         self.map_err(|fault| Stop::Fail(format!("`{function}` failed: {fault}")))
     }
 }
+
+/// The name of an enum's case, in lower case and without its type.
+pub(crate) fn spelled(case: impl std::fmt::Debug) -> String {
+    format!("{case:?}").rsplit("::").next().unwrap_or_default().to_lowercase()
+}

@@ -9,7 +9,7 @@ use super::truth::Truth;
 use super::windows::describe;
 use super::{Model, Source};
 use crate::events::{Cell, Change, Event, Touch};
-use crate::verdict::{Stop, Verdict, check};
+use crate::verdict::{Stop, Verdict, check, spelled};
 
 /// A touch that has readings, with the model's values just after it.
 struct Sighting<'a> {
@@ -157,7 +157,9 @@ impl Judge<'_> {
         let only_reads = touch.change == Change::None && status == Status::Unchanged;
         check!(
             status == due || only_reads,
-            "event {index}, {cell}: the status is {status:?}, but should be {due:?}"
+            "event {index}, {cell}: the status is {}, but should be {}",
+            spelled(status),
+            spelled(due)
         );
         let times = self.model.times(event.plan, cell);
         check!(
@@ -184,7 +186,7 @@ impl Judge<'_> {
             let is_right = self.allows(own, reading, cap)
                 || (may_see_others && self.allows(&loose()[index], reading, cap));
             if let Some(fault) = self.fault_of(reading, own, is_right) {
-                let (aggregation, window) = (super::name_of(series.aggregation), describe(window));
+                let (aggregation, window) = (spelled(series.aggregation), describe(window));
                 return Err(Stop::Fail(format!(
                     "event {event_index}, {cell} ({aggregation}, {window}): {fault}"
                 )));
@@ -219,11 +221,14 @@ impl Judge<'_> {
                 span(truth.edges.start, truth.edges.end)
             ))
         } else if !is_value_right {
-            let level = self.read_your_write();
-            Some(format!(
-                "it reads {} ({precision:?}, read-your-write {level:?}), but the truth is {truth}",
-                i128::from(value)
-            ))
+            let (value, precision) = (i128::from(value), spelled(precision));
+            let level = match self.read_your_write() {
+                ReadYourWrite::BestEffort if reading.precision == Precision::Exact => {
+                    " though the backend is best-effort"
+                }
+                _ => "",
+            };
+            Some(format!("it reads {value} as {precision}{level}, and the truth is {truth}"))
         } else if partial != truth.partial {
             Some(format!("`partial` should be {}", truth.partial))
         } else if !truth.seeded.permits(seeded) {

@@ -13,7 +13,7 @@ pub(crate) mod windows;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use velocity_sandbox::contract::{Aggregation, Hash, Instant, Mark, Plan, PlanId, Series, Window};
+use velocity_sandbox::contract::{Hash, Instant, Mark, Plan, PlanId, Series, Window};
 
 use self::catalog::Catalog;
 use self::claims::Claims;
@@ -218,14 +218,5 @@ impl Model {
     fn open(&mut self, plan: PlanId) -> (&Plan, &mut Namespace) {
         let plan = &self.plans[plan as usize];
         (plan, self.namespaces.get_mut(&plan.namespace).expect("`define` adds the namespace"))
-    }
-}
-
-/// The aggregation as the contract spells it.
-pub(crate) fn name_of(aggregation: Aggregation) -> &'static str {
-    match aggregation {
-        Aggregation::Count => "count",
-        Aggregation::Sum => "sum",
-        Aggregation::Distinct => "distinct",
     }
 }

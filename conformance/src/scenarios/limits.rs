@@ -5,7 +5,8 @@ use velocity_sandbox::contract::{self, Calendar, Grid, Series, Window};
 
 use super::prelude::*;
 use crate::harness::{AGGREGATIONS, WINDOW_TYPES};
-use crate::model::{name_of, windows::describe};
+use crate::model::windows::describe;
+use crate::verdict::spelled;
 
 pub(super) fn register(suite: &mut Suite) {
     suite
@@ -99,7 +100,7 @@ fn is_unsupported<T>(prepared: &Result<T, Fault>) -> bool {
 
 async fn beyond_the_capabilities(trial: &mut Trial<'_>) -> Verdict {
     for (limit, series) in undeclared_series(trial) {
-        let (aggregation, window) = (name_of(series.aggregation), describe(&series.windows[0]));
+        let (aggregation, window) = (spelled(series.aggregation), describe(&series.windows[0]));
         let prepared = prepare(trial, series).await.map(drop);
         check!(
             is_unsupported(&prepared),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Claim, Hash, Instant};
+use crate::{Claim, Hash, Instant, Result, stored};
 
 /// What earlier tries did under one [`Claim`].
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +23,16 @@ impl HeldClaim {
                 changed_series: Vec::new(),
             }),
         }
+    }
+
+    /// The bytes to store.
+    pub fn encode(&self) -> Vec<u8> {
+        stored::encode(self)
+    }
+
+    /// Reads what [`HeldClaim::encode`] wrote.
+    pub fn decode(bytes: &[u8]) -> Result<Self> {
+        stored::decode(bytes)
     }
 
     /// From when it no longer holds.

@@ -39,6 +39,7 @@ mod numbers;
 mod reply;
 mod settings;
 mod sketch;
+mod stored;
 mod stream;
 mod tally;
 mod track;

@@ -7,6 +7,7 @@ use super::distinct::Distinct;
 use super::members::{Sighting, start_of};
 use super::totals::Totals;
 use super::{Cell, CellKey, Feed};
+use crate::stored::{decode, encode};
 use crate::{Content, Entry, Error, Hash, Instant, Int128, Page, Plan, Result, Total};
 
 /// How many cells, totals and members one page covers.
@@ -33,7 +34,7 @@ impl Export {
         let series = (0..).zip(&plan.series).map(|(index, series)| {
             (series.id, (index, Feed::new(series.aggregation, series.exact_limit, &series.windows)))
         });
-        let from = cursor.map(postcard::from_bytes).transpose();
+        let from = cursor.map(decode).transpose();
         Ok(Self {
             series: series.collect(),
             from: from
@@ -95,8 +96,7 @@ impl Export {
     }
 
     fn end_at(&mut self, cursor: Cursor) {
-        let encode = || postcard::to_allocvec(&cursor).expect("plain data always encodes");
-        self.page.cursor.get_or_insert_with(encode);
+        self.page.cursor.get_or_insert_with(|| encode(&cursor));
     }
 }
 

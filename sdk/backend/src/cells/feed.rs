@@ -27,6 +27,11 @@ impl Feed {
         Self { aggregation, exact_limit, tracks, span_ms }
     }
 
+    /// The longest that an event stays in a window.
+    pub fn span_ms(&self) -> i64 {
+        self.span_ms
+    }
+
     /// When an event of `at` has left every window.
     pub fn expiry(&self, at: Instant) -> Instant {
         self.slot(at) + self.span_ms

@@ -4,8 +4,9 @@
 //! sketches, seeds and expiry. A [`Rulebook`] applies events to the cells and claims of any
 //! [`CellStore`]. An operation reads a number of entries that is logarithmic in the cell's size.
 //!
-//! A cell can live in memory whole. To be stored, it splits into a small head and numbered pages.
+//! A cell can live in memory whole. To be stored, it goes into a [`Bundle`].
 
+mod bundle;
 mod cell;
 mod distinct;
 mod export;
@@ -17,6 +18,7 @@ mod rulebook;
 mod totals;
 mod tree;
 
+pub use bundle::{Bundle, ClosedBundle, Pages};
 pub use cell::{Cell, CellKey};
 pub use export::Export;
 pub use feed::Feed;

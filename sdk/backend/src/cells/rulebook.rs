@@ -18,7 +18,7 @@ pub trait CellStore {
     /// The cell, if it exists.
     fn cell(&mut self, key: &CellKey) -> Option<&mut Cell>;
 
-    /// The cell, about to be changed. A new one is first due a trim at `feed.expiry(at)`.
+    /// The cell, about to be changed. A new one has something to trim from `feed.expiry(at)` on.
     fn cell_to_change(&mut self, key: &CellKey, feed: &Feed, at: Instant) -> &mut Cell;
 
     /// What is stored under the claim's key, expired or not.

@@ -1,0 +1,9 @@
+//! Certifies the built-in backends on their real stores, and proves that the kit can fail.
+//!
+//! To certify another backend, add a module like `redis`.
+
+mod command_line;
+mod flawed;
+mod memory;
+mod redis;
+mod support;

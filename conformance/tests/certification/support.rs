@@ -1,0 +1,62 @@
+//! What the tests share.
+
+use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use velocity_sandbox::{Component, Sandbox, SettingsBuilder};
+use velocity_tck::{Candidate, Options, Outcome, Report, certify};
+
+/// Where the tests' sandboxes, the command's included, find their cache.
+pub(crate) const CACHES: &str = env!("CARGO_TARGET_TMPDIR");
+
+static SANDBOX: LazyLock<Sandbox> =
+    LazyLock::new(|| Sandbox::new(Some(&Path::new(CACHES).join("velocity"))).unwrap());
+
+pub(crate) static FLAWED_FILE: LazyLock<PathBuf> =
+    LazyLock::new(|| velocity_guest_build::build(&["velocity-flawed-backend"]).unwrap().remove(0));
+
+pub(crate) static FLAWED: LazyLock<Component> =
+    LazyLock::new(|| SANDBOX.load_file(&FLAWED_FILE).unwrap());
+
+pub(crate) fn built_in(name: &str) -> Component {
+    SANDBOX.load(velocity_builtins::get(name).unwrap()).unwrap()
+}
+
+pub(crate) fn only(filter: &str) -> Options {
+    Options { filters: vec![filter.to_owned()], ..Options::default() }
+}
+
+/// Prints each result, which shows if the test fails.
+pub(crate) async fn run(
+    component: &Component,
+    settings: SettingsBuilder,
+    options: &Options,
+) -> Report {
+    let candidate = Candidate::new(component.clone(), settings).unwrap();
+    let print = |result: &_| {
+        println!("{result}");
+        ControlFlow::Continue(())
+    };
+    certify(&candidate, options, print).await
+}
+
+/// The backend conforms, and exactly the scenarios whose names contain one of `skips` are skipped.
+pub(crate) async fn assert_certified(
+    component: &Component,
+    settings: SettingsBuilder,
+    skips: &[&str],
+) {
+    let report = run(component, settings, &Options::default()).await;
+    assert!(report.conforms(), "{report}");
+    for scenario in &report.scenarios {
+        let is_listed = skips.iter().any(|part| scenario.name.contains(part));
+        assert_eq!(matches!(scenario.outcome, Outcome::Skip { .. }), is_listed, "{scenario}");
+    }
+    for part in skips {
+        assert!(
+            report.scenarios.iter().any(|scenario| scenario.name.contains(part)),
+            "no scenario is named {part:?}"
+        );
+    }
+}

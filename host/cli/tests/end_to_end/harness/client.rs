@@ -1,0 +1,138 @@
+//! One keep-alive connection. It writes requests as given, so they can be malformed or slow.
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::{SocketAddr, TcpStream};
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::openapi::OpenApi;
+use super::{KEY, PATIENT};
+
+pub(crate) struct Client {
+    stream: BufReader<TcpStream>,
+    openapi: Option<Arc<OpenApi>>,
+    /// The method and the target of the request that is under way.
+    asked: (String, String),
+    pub(crate) key: Option<String>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Reply {
+    pub(crate) status: u16,
+    /// By their names in lower case.
+    pub(crate) headers: HashMap<String, String>,
+    pub(crate) text: String,
+    /// Null unless the body is JSON.
+    pub(crate) json: Value,
+}
+
+impl Client {
+    pub(super) fn connect(address: SocketAddr, openapi: Option<Arc<OpenApi>>) -> Self {
+        let stream = TcpStream::connect(address).unwrap();
+        stream.set_nodelay(true).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(90))).unwrap();
+        Self {
+            stream: BufReader::new(stream),
+            openapi,
+            asked: Default::default(),
+            key: Some(KEY.into()),
+        }
+    }
+
+    pub(crate) fn record(&mut self, event: &Value) -> Reply {
+        self.post("/v1/acme/record", event)
+    }
+
+    /// The hour's `card.count` of a subject in `acme`.
+    pub(crate) fn count(&mut self, subject: &str) -> i128 {
+        let query = json!({"subject": subject, "features": ["card.count"]});
+        self.post("/v1/acme/query", &query).value("card.count")
+    }
+
+    pub(crate) fn post(&mut self, target: &str, body: &Value) -> Reply {
+        self.send("POST", target, &[PATIENT], body.to_string().as_bytes())
+    }
+
+    pub(crate) fn get(&mut self, target: &str) -> Reply {
+        self.send("GET", target, &[], b"")
+    }
+
+    pub(crate) fn send(
+        &mut self,
+        method: &str,
+        target: &str,
+        headers: &[(&str, &str)],
+        body: &[u8],
+    ) -> Reply {
+        let length = body.len().to_string();
+        self.write_head(method, target, &[headers, &[("Content-Length", &length)]].concat());
+        self.write(body);
+        self.read()
+    }
+
+    pub(crate) fn write_head(&mut self, method: &str, target: &str, headers: &[(&str, &str)]) {
+        let key = self.key.as_deref().map(|key| ("X-API-Key", key));
+        let lines = headers.iter().chain(&key).map(|(name, value)| format!("{name}: {value}\r\n"));
+        let head =
+            format!("{method} {target} HTTP/1.1\r\nHost: test\r\n{}\r\n", String::from_iter(lines));
+        self.asked = (method.to_owned(), target.to_owned());
+        self.write(head.as_bytes());
+    }
+
+    pub(crate) fn write(&mut self, bytes: &[u8]) {
+        self.stream.get_mut().write_all(bytes).unwrap();
+    }
+
+    pub(crate) fn read(&mut self) -> Reply {
+        let mut head = String::new();
+        while !head.ends_with("\r\n\r\n") {
+            assert_ne!(self.stream.read_line(&mut head).unwrap(), 0, "the server hung up");
+        }
+        let mut slots = [httparse::EMPTY_HEADER; 16];
+        let mut parsed = httparse::Response::new(&mut slots);
+        parsed.parse(head.as_bytes()).unwrap();
+        let entry = |header: &httparse::Header| {
+            (header.name.to_lowercase(), str::from_utf8(header.value).unwrap().to_owned())
+        };
+        let headers: HashMap<_, _> = parsed.headers.iter().map(entry).collect();
+
+        let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
+        let mut text = String::new();
+        self.stream.by_ref().take(length).read_to_string(&mut text).unwrap();
+        let is_json = headers.get("content-type").is_some_and(|media| media.ends_with("json"));
+        let json = if is_json { serde_json::from_str(&text).unwrap() } else { Value::Null };
+        let reply = Reply { status: parsed.code.unwrap(), headers, text, json };
+        if let Some(openapi) = self.openapi.as_ref().filter(|_| is_json) {
+            openapi.check(&self.asked.0, &self.asked.1, &reply);
+        }
+        reply
+    }
+
+    /// Waits for the server to close the connection without another word.
+    pub(crate) fn expect_close(&mut self) {
+        assert_eq!(self.stream.fill_buf().unwrap(), b"");
+    }
+}
+
+impl Reply {
+    /// A feature's value over `1h`.
+    #[track_caller]
+    pub(crate) fn value(&self, feature: &str) -> i128 {
+        let value = self.json["features"][feature]["windows"]["1h"]["value"].as_str();
+        value.unwrap_or_else(|| panic!("{feature} has no value: {}", self.text)).parse().unwrap()
+    }
+
+    #[track_caller]
+    pub(crate) fn status_of(&self, feature: &str) -> &str {
+        let status = self.json["features"][feature]["status"].as_str();
+        status.unwrap_or_else(|| panic!("{feature} has no status: {}", self.text))
+    }
+
+    /// The status, and the problem's code or an empty one.
+    pub(crate) fn problem(&self) -> (u16, &str) {
+        (self.status, self.json["code"].as_str().unwrap_or_default())
+    }
+}

@@ -1,0 +1,21 @@
+//! Starts servers and talks to them.
+
+mod client;
+mod openapi;
+mod server;
+
+pub(crate) use client::{Client, Reply};
+pub(crate) use server::{Server, Setup};
+
+/// Has every role that counting needs, in `acme`, `beta` and `ghost`, which is not configured.
+pub(crate) const KEY: &str = "key-for-counting";
+
+pub(crate) const ROLES: [&str; 5] = ["record", "query", "gate", "gate-read", "admin"];
+
+/// The key that has only this role, in `acme`.
+pub(crate) fn key_with(role: &str) -> String {
+    format!("key-with-{role}")
+}
+
+/// A deadline that no loaded machine reaches.
+pub(crate) const PATIENT: (&str, &str) = ("X-Deadline-Ms", "60000");

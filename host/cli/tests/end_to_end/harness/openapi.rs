@@ -1,0 +1,80 @@
+//! Checks replies against the OpenAPI document.
+//!
+//! It is stricter than JSON Schema: a member that the document does not list is an error, and so
+//! is a keyword that this check would not apply.
+
+use serde_json::Value;
+
+use super::Reply;
+
+pub(crate) struct OpenApi(pub(super) Value);
+
+impl OpenApi {
+    /// Each operation, with its method in capitals and its path.
+    pub(crate) fn operations(&self) -> impl Iterator<Item = (String, &str, &Value)> {
+        self.0["paths"].as_object().unwrap().iter().flat_map(|(path, item)| {
+            let operations = item.as_object().unwrap().iter();
+            operations.map(|(method, operation)| (method.to_uppercase(), path.as_str(), operation))
+        })
+    }
+
+    pub(super) fn check(&self, method: &str, target: &str, reply: &Reply) {
+        let mut segments: Vec<_> = target.split('?').next().unwrap().split('/').collect();
+        if let ["", "v1", namespace, ..] = &mut segments[..] {
+            *namespace = "{namespace}";
+        }
+        let responses = &self.0["paths"][segments.join("/")][method.to_lowercase()]["responses"];
+        let response = match responses.get(reply.status.to_string()) {
+            Some(response) => response,
+            None if responses.is_null() => &self.0["components"]["responses"]["Problem"],
+            None => &responses["default"],
+        };
+        let schema = &self.resolve(response)["content"][&reply.headers["content-type"]]["schema"];
+        assert!(schema.is_object(), "{method} {target} has no schema for {reply:?}");
+        self.conform(&reply.json, schema);
+        if reply.status >= 400 {
+            assert_eq!(reply.json["status"], reply.status);
+        }
+    }
+
+    fn resolve<'a>(&'a self, node: &'a Value) -> &'a Value {
+        node["$ref"].as_str().map_or(node, |pointer| self.0.pointer(&pointer[1..]).unwrap())
+    }
+
+    fn conform(&self, value: &Value, schema: &Value) {
+        let schema = self.resolve(schema);
+        for (keyword, rule) in schema.as_object().unwrap() {
+            let text = || value.as_str().unwrap();
+            let listed = || rule.as_array().unwrap().iter();
+            let holds = match (keyword.as_str(), rule.as_str()) {
+                ("type", Some("object")) => value.is_object(),
+                ("type", Some("array")) => value.is_array(),
+                ("type", Some("string")) => value.is_string(),
+                ("type", Some("boolean")) => value.is_boolean(),
+                ("type", Some("integer")) | ("format", Some("int64")) => value.is_i64(),
+                ("format", Some("date-time")) => text().parse::<jiff::Timestamp>().is_ok(),
+                ("format", Some("uri-reference")) => text() == "about:blank",
+                ("pattern", Some("^-?[0-9]+$")) => text().parse::<i128>().is_ok(),
+                ("enum", _) => listed().any(|allowed| allowed == value),
+                ("required", _) => listed().all(|name| value.get(name.as_str().unwrap()).is_some()),
+                ("properties" | "additionalProperties" | "items", _) => {
+                    self.conform_inside(value, keyword, rule);
+                    true
+                }
+                ("description" | "examples", _) => true,
+                _ => panic!("{keyword}: {rule} is not checked"),
+            };
+            assert!(holds, "{value} breaks {keyword}: {rule}");
+        }
+    }
+
+    fn conform_inside(&self, value: &Value, keyword: &str, rule: &Value) {
+        if keyword == "items" {
+            return value.as_array().unwrap().iter().for_each(|item| self.conform(item, rule));
+        }
+        for (name, member) in value.as_object().unwrap() {
+            let schema = if keyword == "properties" { rule.get(name) } else { Some(rule) };
+            self.conform(member, schema.unwrap_or_else(|| panic!("'{name}' is not documented")));
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! The real `velocity` binary, over HTTP, on real stores.
+//!
+//! Every reply that any test gets is also checked against the server's OpenAPI document.
+
+mod access;
+mod bad_input;
+mod commands;
+mod concurrency;
+mod connections;
+mod counting;
+mod discovery;
+mod harness;
+mod outages;
+mod privacy;
