@@ -1,7 +1,9 @@
 //! Velocity's in-memory backend: exact, atomic, and gone when its instance ends.
 
+mod blobs;
 mod budget;
 mod contents;
+mod records;
 mod table;
 
 use std::collections::BTreeMap;
@@ -12,8 +14,10 @@ use velocity_backend_sdk::{
     Purged, Reply, Result, Scope, Seeding, Settings, local_clock,
 };
 
+use crate::blobs::Blob;
 use crate::budget::Budget;
 use crate::contents::Contents;
+use crate::records::Shelves;
 
 /// How many items one slice of a sweep or a purge frees. Events wait while it runs.
 const SLICE: usize = 2048;
@@ -24,6 +28,8 @@ pub struct Memory {
     namespaces: BTreeMap<String, Namespace>,
     /// What purged namespaces held. Nothing can read it, and it is freed a slice at a time.
     purged: Vec<Contents>,
+    shelves: Shelves,
+    blobs: BTreeMap<String, Blob>,
 }
 
 struct Namespace {
@@ -32,7 +38,7 @@ struct Namespace {
 }
 
 #[cfg(feature = "component")]
-velocity_backend_sdk::export!(Memory: Counters, Seeding);
+velocity_backend_sdk::export!(Memory: Counters, Seeding, Records, Blobs);
 
 impl Memory {
     /// The plan's namespace, with a catalog that covers the plan.
@@ -65,17 +71,28 @@ impl Backend for Memory {
             return Err(Error::misconfigured("the memory backend has no store, so takes no `url`"));
         }
         let budget = Budget::from_settings(settings)?;
-        Ok(Self { budget, namespaces: BTreeMap::new(), purged: Vec::new() })
+        Ok(Self {
+            budget,
+            namespaces: BTreeMap::new(),
+            purged: Vec::new(),
+            shelves: Shelves::default(),
+            blobs: BTreeMap::new(),
+        })
     }
 
     fn capabilities(&self) -> Capabilities {
-        Capabilities { max_instances: Some(1), ..cells::capabilities() }
+        Capabilities {
+            max_instances: Some(1),
+            blobs: Some(blobs::SUPPORT),
+            ..cells::capabilities()
+        }
     }
 
     fn sweep(&mut self, now: Option<Instant>) -> Result<bool> {
         let now = now.unwrap_or_else(local_clock);
         let mut room = SLICE;
         self.free_purged(&mut room)?;
+        self.shelves.sweep(now, &mut room);
         for Namespace { rulebook, contents } in self.namespaces.values_mut() {
             contents.sweep(Some(rulebook), now, &mut room)?;
         }

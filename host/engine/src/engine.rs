@@ -8,8 +8,9 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 use tokio::task::JoinSet;
 use velocity_features::{Backends, FeatureSet};
+use velocity_sandbox::Interface;
 
-use crate::backend::{Backend, Pool};
+use crate::backend::{Backend, Pool, Store};
 use crate::deadline::Deadline;
 use crate::hashing::Secret;
 use crate::namespace::{Namespace, UnknownBackend};
@@ -76,9 +77,11 @@ impl EngineBuilder {
             return Err(StartError::NamespaceName(name.clone()));
         }
         let mut tasks = JoinSet::new();
-        let counting = self.backends.into_values().filter(Backend::counts);
-        let pools: Arc<[_]> =
-            counting.map(|backend| backend.start(self.namespaces.len(), &mut tasks)).collect();
+        let backends = self.backends.into_values();
+        let pools: Vec<_> =
+            backends.map(|backend| backend.start(self.namespaces.len(), &mut tasks)).collect();
+        let counting: Arc<[_]> =
+            pools.iter().filter(|pool| pool.has(Interface::Counters)).cloned().collect();
 
         let mut namespaces = HashMap::default();
         for (tenant, (name, (features, settings))) in self.namespaces.into_iter().enumerate() {
@@ -88,12 +91,12 @@ impl EngineBuilder {
                 features,
                 settings,
                 &self.secret,
-                pools.clone(),
+                counting.clone(),
             )?;
             namespaces.insert(name, namespace);
         }
         let namespaces = Arc::new(namespaces);
-        for pool in pools.iter() {
+        for pool in &pools {
             tasks.spawn(pool.clone().maintain());
         }
         tasks.spawn(renew_plans(namespaces.clone()));
@@ -109,7 +112,7 @@ impl EngineBuilder {
 /// Counts events for a fixed set of namespaces. Dropping it ends its tasks and instances.
 pub struct Engine {
     namespaces: Arc<HashMap<String, Namespace>>,
-    pools: Arc<[Arc<Pool>]>,
+    pools: Vec<Arc<Pool>>,
     _tasks: JoinSet<()>,
 }
 
@@ -129,7 +132,13 @@ impl Engine {
         self.namespaces.values()
     }
 
-    /// What each backend that counts declares now. It may grow once its store has been reached.
+    /// A backend's records and payloads, reached through this namespace's queues.
+    pub fn store(&self, namespace: &str, backend: &str) -> Option<Store> {
+        let pool = self.pools.iter().find(|pool| pool.name() == backend)?;
+        Some(Store::new(pool.clone(), self.namespace(namespace)?.tenant))
+    }
+
+    /// What each backend declares now. It may grow once its store has been reached.
     pub fn backends(&self) -> Backends {
         self.pools.iter().map(|pool| (pool.name().to_owned(), pool.capabilities())).collect()
     }

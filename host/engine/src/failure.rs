@@ -56,3 +56,28 @@ impl Failure {
         }
     }
 }
+
+/// A write that has no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Miss {
+    /// It was certainly not made.
+    #[error(transparent)]
+    Failed(Failure),
+    /// It may have been made.
+    #[error(transparent)]
+    Unknown(Failure),
+}
+
+impl Miss {
+    pub(crate) fn of_fault(backend: &str, fault: &Fault) -> Self {
+        let failure = Failure::of_fault(backend, fault);
+        if fault.leaves_outcome_unknown() { Self::Unknown(failure) } else { Self::Failed(failure) }
+    }
+}
+
+impl From<Miss> for Failure {
+    fn from(miss: Miss) -> Self {
+        let (Miss::Failed(failure) | Miss::Unknown(failure)) = miss;
+        failure
+    }
+}

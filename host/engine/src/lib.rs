@@ -46,11 +46,11 @@ mod tests;
 
 pub use amount::{Amount, AmountError};
 pub use answer::Answer;
-pub use backend::Backend;
+pub use backend::{Backend, Decision, Store};
 pub use deadline::Deadline;
 pub use engine::{Engine, EngineBuilder, StartError, is_namespace_name};
 pub use event::{Dimensions, Event, Names};
-pub use failure::{Failure, FailureCode};
+pub use failure::{Failure, FailureCode, Miss};
 pub use hashing::{Secret, SecretTooShort};
 pub use matching::Mode;
 pub use namespace::{Namespace, UnknownBackend};

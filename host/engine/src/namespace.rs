@@ -50,7 +50,7 @@ impl UnknownBackend {
 pub struct Namespace {
     name: String,
     /// Its number in every backend's queue.
-    tenant: usize,
+    pub(crate) tenant: usize,
     settings: NamespaceSettings,
     hasher: Hasher,
     pools: Arc<[Arc<Pool>]>,

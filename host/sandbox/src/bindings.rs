@@ -5,7 +5,7 @@
 
 wasmtime::component::bindgen!({
     path: "wit",
-    world: "seedable-backend",
+    world: "complete-backend",
     imports: {
         "velocity:backend/tcp.[static]connection.connect": async | trappable,
         "velocity:backend/tcp.[method]connection.start-tls": async | trappable,

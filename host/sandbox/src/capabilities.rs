@@ -188,6 +188,16 @@ impl Capabilities {
     pub fn deadline(&self) -> Option<Duration> {
         self.positive("deadline-ms").map(Duration::from_millis)
     }
+
+    /// The size of a payload's chunks. One that the contract does not allow promises nothing.
+    pub fn blob_chunk_bytes(&self) -> Option<u64> {
+        self.positive("blobs.chunk-bytes").filter(|bytes| *bytes <= 16 << 20)
+    }
+
+    /// The largest payload.
+    pub fn blob_max_bytes(&self) -> Option<u64> {
+        self.positive("blobs.max-bytes")
+    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 //! The types of the backend contract. `wit/` says what each one means.
 
+pub use crate::bindings::exports::velocity::backend::blobs::{Payload, Upload};
 pub use crate::bindings::exports::velocity::backend::counters::{
     Batch, Change, Claim, Event, Outcome, Precision, Purged, Reading, Reply, Scope, Status,
     SubjectScope, Touch,
@@ -9,6 +10,47 @@ pub use crate::bindings::velocity::backend::types::{
     Aggregation, Calendar, Error, ErrorKind, Grid, Hash, Instant, Int128, Plan, PlanId, Series,
     Tumbling, Window,
 };
+
+/// The types of the `records` interface, and its limits.
+pub mod records {
+    pub use crate::bindings::exports::velocity::backend::records::{
+        Action, Commit, Condition, Found, Item, Lookup, Page, Span, Verdict, Write,
+    };
+
+    /// The longest partition name or key.
+    pub const MAX_NAME_BYTES: usize = 255;
+    /// The largest value.
+    pub const MAX_VALUE_BYTES: usize = 256 << 10;
+    /// The most value bytes in one commit.
+    pub const MAX_COMMIT_BYTES: usize = 1 << 20;
+    /// The most keys in one lookup or commit.
+    pub const MAX_KEYS: usize = 16;
+    /// The most lookups or commits in one call.
+    pub const MAX_BATCH: usize = 256;
+    /// The most items in one page.
+    pub const MAX_PAGE_ITEMS: u32 = 1000;
+
+    impl Write {
+        /// The key that it changes.
+        pub fn key(&self) -> &str {
+            match &self.action {
+                Action::Put(item) => &item.key,
+                Action::Delete(key) => key,
+            }
+        }
+    }
+
+    impl Commit {
+        /// The size of the values that it writes.
+        pub fn value_bytes(&self) -> usize {
+            let size = |write: &Write| match &write.action {
+                Action::Put(item) => item.value.len(),
+                Action::Delete(_) => 0,
+            };
+            self.writes.iter().map(size).sum()
+        }
+    }
+}
 
 impl From<u128> for Hash {
     fn from(value: u128) -> Self {

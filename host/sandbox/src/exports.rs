@@ -125,4 +125,8 @@ interfaces! {
     Counters = counters [func_prepare, func_release, func_activate, func_apply, func_read, func_purge];
     /// Moving counter state in and out.
     Seeding = seeding [func_seed, func_export_page, func_marks, func_backdate];
+    /// Small values with revisions.
+    Records = records [func_get, func_apply, func_scan];
+    /// Immutable payloads.
+    Blobs = blobs [func_begin, func_write, func_finish, func_read, func_delete];
 }

@@ -84,6 +84,12 @@ pub enum InvalidReply {
     /// A capability, or a window's mark, is listed twice.
     #[error("it repeats a {0}")]
     Repeated(&'static str),
+    /// An item that was not asked for, is out of order, or is too large.
+    #[error("an item does not fit the lookup or the span")]
+    Item,
+    /// A payload's token is too long.
+    #[error("a token is longer than 2 KiB")]
+    Token,
 }
 
 /// What is wrong with a call.
@@ -101,4 +107,7 @@ pub enum InvalidCall {
     /// A batch for `read` has a change or a claim.
     #[error("a read may have no change and no claim")]
     WriteInRead,
+    /// An argument is outside the contract's limits on this.
+    #[error("it is outside the limits on {0}")]
+    OutOfBounds(&'static str),
 }

@@ -1,7 +1,9 @@
 //! The traits that a backend implements, one for each interface of the contract.
 
+use crate::records::{self, Commit, Found, Lookup, Span, Verdict};
 use crate::{
-    Batch, Capabilities, Entry, Instant, Mark, Page, Plan, Purged, Reply, Result, Scope, Settings,
+    Batch, Capabilities, Entry, Instant, Mark, Page, Payload, Plan, Purged, Reply, Result, Scope,
+    Settings, Upload,
 };
 
 /// What every backend is. Calls never overlap within an instance, but several instances, in several
@@ -66,4 +68,44 @@ pub trait Seeding: Counters {
 
     /// Moves marks back, as [`Catalog::backdate`](crate::Catalog::backdate) does.
     fn backdate(&mut self, plan: &Plan, marks: &[Mark], now: Option<Instant>) -> Result<()>;
+}
+
+/// Small values with revisions, for gate state, feature history and the audit log. Arguments arrive
+/// already checked against the contract's limits.
+pub trait Records: Backend {
+    /// Answers each lookup from one moment's state, with the clock.
+    fn get(&mut self, lookups: &[Lookup], now: Option<Instant>) -> Result<Vec<Found>>;
+
+    /// Decides each commit in order, as [`Commit::judge`] does, and makes those that pass.
+    ///
+    /// An error promises that nothing was changed. A commit that may have reached the store is
+    /// [`Verdict::Unknown`].
+    fn commit(&mut self, commits: &[Commit], now: Option<Instant>) -> Result<Vec<Verdict>>;
+
+    /// A page of a partition's items, in key order. [`Span::page`] builds one.
+    fn scan(&mut self, span: &Span, now: Option<Instant>) -> Result<records::Page>;
+}
+
+/// Immutable payloads, for the gate's snapshots. Any instance may get any call, so what must be
+/// remembered of an upload travels in the tokens. Declare [`Capabilities::blobs`] too.
+pub trait Blobs: Backend {
+    /// Starts a payload under a name that was never used, and gives the upload's token.
+    fn begin_upload(&mut self, name: &str, length: u64) -> Result<String>;
+
+    /// Stores one chunk, unless the upload has been deleted, and gives a token for it.
+    fn write_chunk(&mut self, upload: &Upload, index: u32, chunk: Vec<u8>) -> Result<String>;
+
+    /// Makes the payload readable, given every chunk's token, and gives the payload's token.
+    fn finish_upload(&mut self, upload: &Upload, chunks: &[String]) -> Result<String>;
+
+    /// Exactly these bytes, or `None` if the store lacks any of them.
+    fn read_payload(
+        &mut self,
+        payload: &Payload,
+        offset: u64,
+        length: u32,
+    ) -> Result<Option<Vec<u8>>>;
+
+    /// Erases a bounded slice of what is under the name, and says whether more is left.
+    fn delete_payload(&mut self, name: &str) -> Result<bool>;
 }

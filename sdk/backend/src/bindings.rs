@@ -6,7 +6,9 @@
 pub use base::exports::velocity::backend::lifecycle;
 pub use base::velocity::backend::{log, secrets, tcp, types};
 pub use counting::exports::velocity::backend::counters;
+pub use recording::exports::velocity::backend::records;
 pub use seedable::exports::velocity::backend::seeding;
+pub use storing::exports::velocity::backend::blobs;
 
 pub mod base {
     wit_bindgen::generate!({
@@ -43,5 +45,33 @@ pub mod seedable {
         },
         pub_export_macro: true,
         export_macro_name: "export_seeding",
+    });
+}
+
+pub mod recording {
+    wit_bindgen::generate!({
+        path: "wit",
+        inline: "package velocity:recording; world recording { export velocity:backend/records@0.1.0; }",
+        additional_derives: [PartialEq, Eq],
+        with: {
+            "velocity:backend/types@0.1.0": crate::bindings::types,
+            "velocity:backend/records@0.1.0": generate,
+        },
+        pub_export_macro: true,
+        export_macro_name: "export_records",
+    });
+}
+
+pub mod storing {
+    wit_bindgen::generate!({
+        path: "wit",
+        inline: "package velocity:storing; world storing { export velocity:backend/blobs@0.1.0; }",
+        additional_derives: [PartialEq, Eq],
+        with: {
+            "velocity:backend/types@0.1.0": crate::bindings::types,
+            "velocity:backend/blobs@0.1.0": generate,
+        },
+        pub_export_macro: true,
+        export_macro_name: "export_blobs",
     });
 }

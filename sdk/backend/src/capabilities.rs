@@ -29,6 +29,17 @@ pub struct Capabilities {
     pub max_instances: Option<u64>,
     /// A default deadline for callers, if the usual second is too short.
     pub deadline_ms: Option<u64>,
+    /// The sizes of payloads, if the backend keeps them.
+    pub blobs: Option<BlobSupport>,
+}
+
+/// A backend's payloads.
+#[derive(Debug, Clone)]
+pub struct BlobSupport {
+    /// The size of every chunk but a payload's last; at most 16 MiB.
+    pub chunk_bytes: u64,
+    /// The largest payload.
+    pub max_bytes: u64,
 }
 
 /// A backend's sliding windows.
@@ -126,6 +137,10 @@ impl Capabilities {
         declare("instances", self.instances.unwrap_or(0));
         declare("max-instances", self.max_instances.unwrap_or(0));
         declare("deadline-ms", self.deadline_ms.unwrap_or(0));
+        if let Some(blobs) = &self.blobs {
+            declare("blobs.chunk-bytes", blobs.chunk_bytes);
+            declare("blobs.max-bytes", blobs.max_bytes);
+        }
         list
     }
 

@@ -7,15 +7,15 @@ use std::marker::PhantomData;
 use foldhash::HashMap;
 
 use crate::bindings::types::{self, PlanId};
-use crate::bindings::{counters, lifecycle, seeding};
+use crate::bindings::{blobs, counters, lifecycle, records, seeding};
 use crate::{
-    Backend, Batch, Counters, Entry, Error, Event, Instant, Mark, Page, Plan, Purged, Result,
-    Scope, Seeding, Settings,
+    Backend, Batch, Blobs, Counters, Entry, Error, Event, Instant, Mark, Page, Plan, Purged,
+    Records, Result, Scope, Seeding, Settings,
 };
 
 /// Makes a backend the component's exports. Name the type, then the traits that it implements
 /// besides [`Backend`](crate::Backend): `export!(Mine: Counters)`, or
-/// `export!(Mine: Counters, Seeding)`.
+/// `export!(Mine: Counters, Seeding, Records, Blobs)`.
 #[macro_export]
 macro_rules! export {
     ($backend:ty : $($interface:ident),+ $(,)?) => {
@@ -34,6 +34,12 @@ macro_rules! export {
     };
     (@one Seeding, $component:ident) => {
         $crate::export!(@with $component, seedable, export_seeding, seeding::seed);
+    };
+    (@one Records, $component:ident) => {
+        $crate::export!(@with $component, recording, export_records, records::get);
+    };
+    (@one Blobs, $component:ident) => {
+        $crate::export!(@with $component, storing, export_blobs, blobs::read);
     };
     (@with $component:ident, $world:ident, $export:ident, $interface:ident::$function:ident) => {
         #[cfg(target_family = "wasm")]
@@ -156,5 +162,41 @@ impl<B: Seeding> seeding::Guest for Glue<B> {
 
     fn backdate(plan: PlanId, marks: Vec<Mark>, now: Option<Instant>) -> Result<()> {
         Self::with(|backend, plans| backend.backdate(plans.get(plan)?, &marks, now))
+    }
+}
+
+impl<B: Records> records::Guest for Glue<B> {
+    fn get(lookups: Vec<records::Lookup>, now: Option<Instant>) -> Result<Vec<records::Found>> {
+        Self::with(|backend, _| backend.get(&lookups, now))
+    }
+
+    fn apply(commits: Vec<records::Commit>, now: Option<Instant>) -> Result<Vec<records::Verdict>> {
+        Self::with(|backend, _| backend.commit(&commits, now))
+    }
+
+    fn scan(span: records::Span, now: Option<Instant>) -> Result<records::Page> {
+        Self::with(|backend, _| backend.scan(&span, now))
+    }
+}
+
+impl<B: Blobs> blobs::Guest for Glue<B> {
+    fn begin(name: String, length: u64) -> Result<String> {
+        Self::with(|backend, _| backend.begin_upload(&name, length))
+    }
+
+    fn write(upload: blobs::Upload, index: u32, chunk: Vec<u8>) -> Result<String> {
+        Self::with(|backend, _| backend.write_chunk(&upload, index, chunk))
+    }
+
+    fn finish(upload: blobs::Upload, chunks: Vec<String>) -> Result<String> {
+        Self::with(|backend, _| backend.finish_upload(&upload, &chunks))
+    }
+
+    fn read(payload: blobs::Payload, offset: u64, length: u32) -> Result<Option<Vec<u8>>> {
+        Self::with(|backend, _| backend.read_payload(&payload, offset, length))
+    }
+
+    fn delete(name: String) -> Result<bool> {
+        Self::with(|backend, _| backend.delete_payload(&name))
     }
 }

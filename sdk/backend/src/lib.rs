@@ -1,8 +1,8 @@
 //! Write a Velocity storage backend in Rust.
 //!
 //! A backend is one type. It implements [`Backend`], and a trait for each interface that it offers:
-//! [`Counters`], and perhaps [`Seeding`]. [`export!`] turns it into a WebAssembly component, built
-//! with `cargo build --target wasm32-wasip2`.
+//! [`Counters`], [`Seeding`], [`Records`] or [`Blobs`]. [`export!`] turns it into a WebAssembly
+//! component, built with `cargo build --target wasm32-wasip2`.
 //!
 //! The rules that are the same on every store are written here, so that a backend is left with its
 //! layout and its protocol:
@@ -27,6 +27,7 @@ pub mod cursor;
 pub mod glue;
 
 pub mod cells;
+pub mod records;
 
 mod backend;
 mod batch;
@@ -45,8 +46,9 @@ mod tally;
 mod track;
 mod window;
 
-pub use backend::{Backend, Counters, Seeding};
+pub use backend::{Backend, Blobs, Counters, Records, Seeding};
 pub use batch::{Batch, Event, Plan};
+pub use bindings::blobs::{Payload, Upload};
 pub use bindings::counters::{
     Change, Claim, Precision, Purged, Reading, Scope, SubjectScope, Touch,
 };
@@ -54,7 +56,9 @@ pub use bindings::seeding::{Content, Entry, Mark, Page};
 pub use bindings::types::{
     Aggregation, Calendar, Error, ErrorKind, Grid, Hash, Instant, Int128, Series, Tumbling, Window,
 };
-pub use capabilities::{Capabilities, Durability, ReadYourWrite, SlidingSupport, TumblingSupport};
+pub use capabilities::{
+    BlobSupport, Capabilities, Durability, ReadYourWrite, SlidingSupport, TumblingSupport,
+};
 pub use catalog::{Catalog, CatalogSeries};
 pub use claim::HeldClaim;
 pub use error::Result;

@@ -2,13 +2,17 @@
 
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use smallvec::SmallVec;
 use tokio::sync::{SetOnce, oneshot};
 use tokio::time::Instant;
+use velocity_sandbox::contract::records::{Commit, Found, Lookup, Verdict};
 use velocity_sandbox::contract::{self, PlanId, Touch};
 use velocity_sandbox::{Answer, Fault};
 
-use crate::failure::Failure;
+use super::lane::Queued;
+use super::session::Session;
+use crate::failure::{Failure, Miss};
 
 /// One namespace's series on one backend. Instances release it once nothing here holds it.
 pub(crate) struct Plan {
@@ -67,22 +71,80 @@ impl Job {
     }
 }
 
+impl Queued for Job {
+    type Fate = Delivery;
+
+    fn weight(&self) -> usize {
+        self.parcel.touches.len()
+    }
+
+    fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    fn into_reply(self) -> oneshot::Sender<Delivery> {
+        self.reply
+    }
+
+    fn missed(miss: Miss) -> Delivery {
+        match miss {
+            Miss::Failed(failure) => Delivery::Failed(failure),
+            Miss::Unknown(failure) => Delivery::Unknown(failure),
+        }
+    }
+}
+
+/// A lookup or a commit of records whose caller is waiting.
+pub(super) struct Request<Asked: Question> {
+    pub(super) asked: Asked,
+    pub(super) deadline: Instant,
+    pub(super) reply: oneshot::Sender<Result<Asked::Answer, Miss>>,
+}
+
+/// What a call of `records` takes many of.
+pub(super) trait Question {
+    type Answer;
+
+    /// At least 1, and more for more bytes, so that a call's weight bounds its size.
+    fn weight(&self) -> usize;
+}
+
+impl Question for Lookup {
+    type Answer = Found;
+
+    fn weight(&self) -> usize {
+        1 + self.keys.len()
+    }
+}
+
+impl Question for Commit {
+    type Answer = Verdict;
+
+    fn weight(&self) -> usize {
+        1 + self.value_bytes() / (32 << 10)
+    }
+}
+
+impl<Asked: Question> Queued for Request<Asked> {
+    type Fate = Result<Asked::Answer, Miss>;
+
+    fn weight(&self) -> usize {
+        self.asked.weight()
+    }
+
+    fn deadline(&self) -> Instant {
+        self.deadline
+    }
+
+    fn into_reply(self) -> oneshot::Sender<Self::Fate> {
+        self.reply
+    }
+
+    fn missed(miss: Miss) -> Self::Fate {
+        Err(miss)
+    }
+}
+
 /// Work in the background lane. Each is one bounded call, so live traffic never waits long.
-pub(super) enum Task {
-    CheckHealth,
-    Activate(Arc<Plan>),
-    Sweep,
-}
-
-/// How a task ended well.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Progress {
-    Done,
-    MoreIsWaiting,
-}
-
-/// A task whose result is awaited.
-pub(super) struct Chore {
-    pub(super) task: Task,
-    pub(super) reply: oneshot::Sender<Result<Progress, Fault>>,
-}
+pub(super) type Chore =
+    Box<dyn for<'a> FnOnce(Result<&'a mut Session, Fault>) -> BoxFuture<'a, ()> + Send>;

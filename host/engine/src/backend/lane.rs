@@ -2,8 +2,26 @@
 
 use std::collections::VecDeque;
 
-use super::job::Job;
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use crate::failure::Miss;
 use crate::settings::PoolSettings;
+
+/// A job that can wait in a lane.
+pub(super) trait Queued: Sized {
+    /// What its caller gets.
+    type Fate;
+
+    /// How much of a call it takes up.
+    fn weight(&self) -> usize;
+
+    fn deadline(&self) -> Instant;
+
+    fn into_reply(self) -> oneshot::Sender<Self::Fate>;
+
+    fn missed(miss: Miss) -> Self::Fate;
+}
 
 /// Finds a job again while it waits. Tickets rise along a line.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -12,23 +30,23 @@ pub(super) struct Ticket(u64);
 /// The namespace has as much waiting as it may.
 pub(super) struct LineFull;
 
-#[derive(Default)]
-struct Line {
+struct Line<Job> {
     jobs: VecDeque<(Ticket, Job)>,
-    touches: usize,
+    weight: usize,
     is_in_rotation: bool,
 }
 
-pub(super) struct Lane {
-    lines: Vec<Line>,
+pub(super) struct Lane<Job> {
+    lines: Vec<Line<Job>>,
     /// The lines that may have jobs, with the one that has waited longest for a turn in front.
     rotation: VecDeque<usize>,
     tickets_issued: u64,
 }
 
-impl Lane {
+impl<Job: Queued> Lane<Job> {
     pub(super) fn new(tenants: usize) -> Self {
-        let lines = (0..tenants).map(|_| Line::default()).collect();
+        let line = |_| Line { jobs: VecDeque::new(), weight: 0, is_in_rotation: false };
+        let lines = (0..tenants).map(line).collect();
         Self { lines, rotation: VecDeque::new(), tickets_issued: 0 }
     }
 
@@ -44,13 +62,13 @@ impl Lane {
     ) -> Result<Ticket, LineFull> {
         let line = &mut self.lines[tenant];
         if line.jobs.len() >= bounds.max_waiting_requests
-            || line.touches >= bounds.max_waiting_touches
+            || line.weight >= bounds.max_waiting_touches
         {
             return Err(LineFull);
         }
         self.tickets_issued += 1;
         let ticket = Ticket(self.tickets_issued);
-        line.touches += job.parcel.touches.len();
+        line.weight += job.weight();
         line.jobs.push_back((ticket, job));
         if !std::mem::replace(&mut line.is_in_rotation, true) {
             self.rotation.push_back(tenant);
@@ -68,17 +86,17 @@ impl Lane {
     ///
     /// A namespace whose next job does not fit stays in front, and so opens the next call. That
     /// keeps large jobs from starving, and from holding up the small ones behind them.
-    pub(super) fn take(&mut self, max_touches: usize, call: &mut Vec<Job>) {
-        let mut room = max_touches;
+    pub(super) fn take(&mut self, max_weight: usize, call: &mut Vec<Job>) {
+        let mut room = max_weight;
         let mut passed_over = 0;
         while let Some(&tenant) = self.rotation.get(passed_over) {
             let line = &mut self.lines[tenant];
-            let touches = line.jobs.front().map_or(0, |(_, job)| job.parcel.touches.len());
-            if touches > room && !call.is_empty() {
+            let weight = line.jobs.front().map_or(0, |(_, job)| job.weight());
+            if weight > room && !call.is_empty() {
                 passed_over += 1;
                 continue;
             }
-            room = room.saturating_sub(touches);
+            room = room.saturating_sub(weight);
             call.extend(line.remove(0));
             self.rotation.remove(passed_over);
             line.is_in_rotation = !line.jobs.is_empty();
@@ -89,10 +107,10 @@ impl Lane {
     }
 }
 
-impl Line {
+impl<Job: Queued> Line<Job> {
     fn remove(&mut self, position: usize) -> Option<Job> {
         let (_, job) = self.jobs.remove(position)?;
-        self.touches -= job.parcel.touches.len();
+        self.weight -= job.weight();
         Some(job)
     }
 }

@@ -9,7 +9,6 @@ use futures_util::FutureExt;
 use tokio::time::{Instant, timeout_at};
 use velocity_sandbox::Fault;
 
-use super::job::{Progress, Task};
 use super::pool::{Pool, Setback, Tenancy};
 use crate::failure::Failure;
 use crate::readiness::Cause;
@@ -23,9 +22,9 @@ impl Pool {
     pub(crate) async fn maintain(self: Arc<Self>) {
         let mut was_healthy = true;
         loop {
-            let health = self.queue.run(Task::CheckHealth).await;
+            let health = self.check_health().await;
             let pause = match &health {
-                Ok(_) => {
+                Ok(()) => {
                     if !was_healthy {
                         tracing::info!(backend = self.name(), "the backend is healthy again");
                     }
@@ -48,6 +47,17 @@ impl Pool {
                 self.activate_new_plans().await;
             }
         }
+    }
+
+    async fn check_health(&self) -> Result<(), Fault> {
+        let capabilities = self.queue.run(|session| {
+            Box::pin(async {
+                session.instance.check_health().await?;
+                session.instance.capabilities().await
+            })
+        });
+        self.declare(capabilities.await?);
+        Ok(())
     }
 
     /// A full store can still be read, and sweeping is what makes room in it.
@@ -74,7 +84,7 @@ impl Pool {
             }
             // Each further try could take a whole timeout if the store has just gone away.
             if self.activate(tenancy).await == Some(Cause::Down)
-                && let Err(fault) = self.queue.run(Task::CheckHealth).await
+                && let Err(fault) = self.check_health().await
             {
                 return self.suffer(&fault).await;
             }
@@ -92,7 +102,14 @@ impl Pool {
     /// Gives the cause if it fails.
     async fn activate(&self, tenancy: &Tenancy) -> Option<Cause> {
         let plan = tenancy.plan.load_full()?;
-        let fault = self.queue.run(Task::Activate(plan.clone())).await.err();
+        let current = plan.clone();
+        let activated = self.queue.run(|session| {
+            Box::pin(async move {
+                session.prepare(&current).await?;
+                session.instance.activate(current.id, None).await
+            })
+        });
+        let fault = activated.await.err();
         match &fault {
             None => tenancy.setback.store(None),
             Some(fault) => {
@@ -124,9 +141,9 @@ impl Pool {
     async fn sweep(&self) -> Duration {
         let end = Instant::now() + SWEEP_TIME;
         while Instant::now() < end {
-            match self.queue.run(Task::Sweep).await {
-                Ok(Progress::MoreIsWaiting) => {}
-                Ok(Progress::Done) => return PAUSE,
+            match self.queue.run(|session| Box::pin(session.instance.sweep(None))).await {
+                Ok(true) => {}
+                Ok(false) => return PAUSE,
                 Err(fault) => {
                     tracing::warn!(backend = self.name(), %fault, "cannot sweep expired data");
                     return PAUSE;

@@ -7,6 +7,8 @@ mod pool;
 mod queue;
 #[cfg(test)]
 mod queue_tests;
+mod session;
+mod store;
 mod worker;
 
 use std::sync::Arc;
@@ -16,6 +18,7 @@ use velocity_sandbox::{Capabilities, Component, Fault, Instance, Interface, Sett
 
 pub(crate) use job::{Delivery, Parcel, Plan};
 pub(crate) use pool::{Pool, Receipt};
+pub use store::{Decision, Store};
 
 use crate::settings::PoolSettings;
 use worker::Worker;
@@ -57,8 +60,9 @@ impl Backend {
         &self.capabilities
     }
 
-    pub(crate) fn counts(&self) -> bool {
-        self.component.has(Interface::Counters)
+    /// Whether its component exports this interface.
+    pub fn has(&self, interface: Interface) -> bool {
+        self.component.has(interface)
     }
 
     /// Spawns a worker for each instance. All but the first open theirs when first needed.
@@ -66,7 +70,9 @@ impl Backend {
         let instances = pool_size(&self.capabilities, &self.pool_settings);
         let pool = Arc::new(Pool::new(
             self.settings.name(),
+            &self.component,
             self.capabilities,
+            instances as usize,
             self.pool_settings,
             tenants,
         ));

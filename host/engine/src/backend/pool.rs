@@ -5,12 +5,13 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use arc_swap::{ArcSwap, ArcSwapOption};
-use futures_util::future::{Either, FutureExt, ready};
-use tokio::sync::{Notify, SetOnce};
-use velocity_sandbox::{Capabilities, ReadYourWrite, contract};
+use futures_util::future::{BoxFuture, Either, FutureExt, ready};
+use tokio::sync::{Notify, Semaphore, SetOnce};
+use velocity_sandbox::{Capabilities, Component, Fault, Interface, ReadYourWrite, contract};
 
 use super::job::{Delivery, Parcel, Plan};
 use super::queue::Queue;
+use super::session::Session;
 use crate::deadline::Deadline;
 use crate::failure::{Failure, FailureCode};
 use crate::readiness::{Cause, Trouble};
@@ -26,7 +27,10 @@ pub(crate) struct Receipt {
 
 pub(crate) struct Pool {
     name: String,
+    interfaces: Vec<Interface>,
     pub(super) queue: Queue,
+    /// Keeps bulk work to half of the instances, so that live calls find the others free.
+    bulk_permits: Arc<Semaphore>,
     declared: ArcSwap<Declared>,
     /// By the namespace's number.
     pub(super) tenancies: Vec<Tenancy>,
@@ -60,7 +64,9 @@ pub(super) struct Setback {
 impl Pool {
     pub(super) fn new(
         name: &str,
+        component: &Component,
         capabilities: Capabilities,
+        instances: usize,
         settings: PoolSettings,
         tenants: usize,
     ) -> Self {
@@ -72,7 +78,9 @@ impl Pool {
         let tenancy = |_| Tenancy { plan: None.into(), setback: Some(unchecked.clone()).into() };
         Self {
             name: name.to_owned(),
+            interfaces: component.interfaces().collect(),
             queue: Queue::new(name, settings, tenants),
+            bulk_permits: Arc::new(Semaphore::new((instances / 2).max(1))),
             declared: ArcSwap::from_pointee(capabilities.into()),
             tenancies: (0..tenants).map(tenancy).collect(),
             plans_changed: Notify::new(),
@@ -82,6 +90,21 @@ impl Pool {
 
     pub(crate) fn name(&self) -> &str {
         &self.name
+    }
+
+    pub(crate) fn has(&self, interface: Interface) -> bool {
+        self.interfaces.contains(&interface)
+    }
+
+    /// Makes one bounded call in the background lane, first come, first served.
+    pub(crate) async fn in_background<T: Send + 'static>(
+        &self,
+        call: impl for<'a> FnOnce(&'a mut Session) -> BoxFuture<'a, Result<T, Fault>> + Send + 'static,
+    ) -> Result<T, Failure> {
+        let permit = self.bulk_permits.clone().acquire_owned().await;
+        // The call holds the permit, since it goes on if its caller leaves.
+        let result = self.queue.run(|session| Box::pin(call(session).inspect(|_| drop(permit))));
+        result.await.map_err(|fault| Failure::of_fault(&self.name, &fault))
     }
 
     pub(crate) fn capabilities(&self) -> Capabilities {

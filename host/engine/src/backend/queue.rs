@@ -6,14 +6,17 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use futures_util::future::BoxFuture;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, oneshot};
 use tokio::time::{Instant, timeout_at};
 use velocity_sandbox::Fault;
+use velocity_sandbox::contract::records::{self, Commit, Found, Lookup, Verdict};
 
-use super::job::{Chore, Delivery, Job, Parcel, Plan, Progress, Task};
-use super::lane::{Lane, LineFull};
-use crate::failure::{Failure, FailureCode};
+use super::job::{Chore, Delivery, Job, Parcel, Plan, Request};
+use super::lane::{Lane, LineFull, Queued};
+use super::session::Session;
+use crate::failure::{Failure, FailureCode, Miss};
 use crate::settings::PoolSettings;
 
 /// Under full load, the background lane gets one call after this many live ones.
@@ -23,6 +26,8 @@ pub(super) const LIVE_CALLS_PER_CHORE: u32 = 8;
 pub(super) enum Turn {
     Apply,
     Read,
+    Get(Vec<Request<Lookup>>),
+    Commit(Vec<Request<Commit>>),
     Chore(Chore),
 }
 
@@ -37,14 +42,19 @@ pub(super) struct Queue {
 }
 
 struct Lanes {
-    writes: Lane,
-    reads: Lane,
+    writes: Lane<Job>,
+    reads: Lane<Job>,
+    lookups: Lane<Request<Lookup>>,
+    commits: Lane<Request<Commit>>,
     chores: VecDeque<Chore>,
-    reads_go_next: bool,
+    /// The live lanes take turns, from this one of [`Lanes::live_work`] on.
+    next_live_lane: usize,
     live_calls_since_chore: u32,
     /// A worker is on its way. Waking a second one would only split the batch.
     is_summoned: bool,
 }
+
+type LaneOf<Job> = fn(&mut Lanes) -> &mut Lane<Job>;
 
 impl Queue {
     pub(super) fn new(backend: &str, bounds: PoolSettings, tenants: usize) -> Self {
@@ -54,8 +64,10 @@ impl Queue {
             lanes: Mutex::new(Lanes {
                 writes: Lane::new(tenants),
                 reads: Lane::new(tenants),
+                lookups: Lane::new(tenants),
+                commits: Lane::new(tenants),
                 chores: VecDeque::new(),
-                reads_go_next: false,
+                next_live_lane: 0,
                 live_calls_since_chore: 0,
                 is_summoned: false,
             }),
@@ -80,8 +92,6 @@ impl Queue {
         self.bounds.max_call_touches
     }
 
-    /// Queues the parcel at once. The future gives its fate by the deadline, and dropping the
-    /// future does not stop it.
     pub(super) fn send(
         &self,
         tenant: usize,
@@ -89,44 +99,83 @@ impl Queue {
         parcel: Parcel,
         deadline: Instant,
     ) -> impl Future<Output = Delivery> {
-        let (reply, mut delivery) = oneshot::channel();
-        let writes = parcel.writes;
+        let lane: LaneOf<Job> =
+            if parcel.writes { |lanes| &mut lanes.writes } else { |lanes| &mut lanes.reads };
+        self.enqueue(lane, tenant, move |reply| Job { plan, parcel, deadline, reply })
+    }
+
+    pub(super) async fn get(
+        &self,
+        tenant: usize,
+        asked: Lookup,
+        deadline: Instant,
+    ) -> Result<Found, Miss> {
+        self.enqueue(|lanes| &mut lanes.lookups, tenant, |reply| Request { asked, deadline, reply })
+            .await
+    }
+
+    pub(super) async fn commit(
+        &self,
+        tenant: usize,
+        asked: Commit,
+        deadline: Instant,
+    ) -> Result<Verdict, Miss> {
+        self.enqueue(|lanes| &mut lanes.commits, tenant, |reply| Request { asked, deadline, reply })
+            .await
+    }
+
+    /// Queues a job at once. The future gives its fate by the deadline, and dropping the future
+    /// does not stop it.
+    fn enqueue<Job: Queued>(
+        &self,
+        lane: LaneOf<Job>,
+        tenant: usize,
+        job: impl FnOnce(oneshot::Sender<Job::Fate>) -> Job,
+    ) -> impl Future<Output = Job::Fate> {
+        let (reply, mut fate) = oneshot::channel();
+        let job = job(reply);
+        let deadline = job.deadline();
         let mut lanes = self.lanes.lock();
-        let ticket =
-            lanes.live(writes).push(tenant, Job { plan, parcel, deadline, reply }, &self.bounds);
+        let ticket = lane(&mut lanes).push(tenant, job, &self.bounds);
         self.summon(lanes);
 
         async move {
+            let failed = |failure: &Failure| Job::missed(Miss::Failed(failure.clone()));
+            let unknown = |failure: &Failure| Job::missed(Miss::Unknown(failure.clone()));
             let ticket = match ticket {
                 Ok(ticket) => ticket,
-                Err(LineFull) => return Delivery::Failed(self.overloaded.clone()),
+                Err(LineFull) => return failed(&self.overloaded),
             };
-            match timeout_at(deadline, &mut delivery).await {
-                Ok(answered) => {
-                    answered.unwrap_or_else(|_| Delivery::Unknown(self.abandoned.clone()))
-                }
-                Err(_) => match self.lanes.lock().live(writes).withdraw(tenant, ticket) {
-                    Some(_) => Delivery::Failed(self.expired_waiting.clone()),
-                    None => delivery
-                        .try_recv()
-                        .unwrap_or_else(|_| Delivery::Unknown(self.expired_in_call.clone())),
+            match timeout_at(deadline, &mut fate).await {
+                Ok(answered) => answered.unwrap_or_else(|_| unknown(&self.abandoned)),
+                Err(_) => match lane(&mut self.lanes.lock()).withdraw(tenant, ticket) {
+                    Some(_) => failed(&self.expired_waiting),
+                    None => fate.try_recv().unwrap_or_else(|_| unknown(&self.expired_in_call)),
                 },
             }
         }
     }
 
-    /// Runs a task in the background lane. Each caller has one at a time, which bounds the lane.
-    pub(super) async fn run(&self, task: Task) -> Result<Progress, Fault> {
+    /// Makes one call in the background lane. Its callers bound how many of them wait.
+    pub(super) async fn run<T: Send + 'static>(
+        &self,
+        call: impl for<'a> FnOnce(&'a mut Session) -> BoxFuture<'a, Result<T, Fault>> + Send + 'static,
+    ) -> Result<T, Fault> {
         let (reply, result) = oneshot::channel();
+        let chore: Chore = Box::new(|session| {
+            Box::pin(async move {
+                let _ = reply.send(async { call(session?).await }.await);
+            })
+        });
         {
             let mut lanes = self.lanes.lock();
-            lanes.chores.push_back(Chore { task, reply });
+            lanes.chores.push_back(chore);
             self.summon(lanes);
         }
         result.await.unwrap_or(Err(Fault::Spent))
     }
 
-    /// Waits for work. For a live turn, `call` receives its jobs, none of them expired.
+    /// Waits for work. For a turn of counters, `call` receives its jobs, none of them expired.
     pub(super) async fn next_turn(&self, call: &mut Vec<Job>) -> Turn {
         loop {
             self.summons.notified().await;
@@ -141,14 +190,29 @@ impl Queue {
     fn take_turn(&self, call: &mut Vec<Job>) -> Option<Turn> {
         let mut lanes = self.lanes.lock();
         let turn = lanes.take_turn(self.bounds.max_call_touches, call);
-        // Under the lock, so that a caller who finds its job gone also finds this answer.
-        let now = Instant::now();
-        for expired in call.extract_if(.., |job| job.deadline <= now) {
-            expired.finish(Delivery::Failed(self.expired_waiting.clone()));
-        }
+        // Under the lock, so that a caller who finds its job gone also finds its answer.
+        let turn = turn.and_then(|mut turn| {
+            let has_work = match &mut turn {
+                Turn::Apply | Turn::Read => self.keep_unexpired(call),
+                Turn::Get(lookups) => self.keep_unexpired(lookups),
+                Turn::Commit(commits) => self.keep_unexpired(commits),
+                Turn::Chore(_) => true,
+            };
+            has_work.then_some(turn)
+        });
         lanes.is_summoned = false;
         self.summon(lanes);
-        turn.filter(|turn| matches!(turn, Turn::Chore(_)) || !call.is_empty())
+        turn
+    }
+
+    /// Tells whether any job is left.
+    fn keep_unexpired<Job: Queued>(&self, call: &mut Vec<Job>) -> bool {
+        let now = Instant::now();
+        for expired in call.extract_if(.., |job| job.deadline() <= now) {
+            let _ =
+                expired.into_reply().send(Job::missed(Miss::Failed(self.expired_waiting.clone())));
+        }
+        !call.is_empty()
     }
 
     fn summon(&self, mut lanes: MutexGuard<'_, Lanes>) {
@@ -161,25 +225,47 @@ impl Queue {
 }
 
 impl Lanes {
-    fn live(&mut self, writes: bool) -> &mut Lane {
-        if writes { &mut self.writes } else { &mut self.reads }
+    fn live_work(&self) -> [bool; 4] {
+        [
+            self.writes.has_work(),
+            self.reads.has_work(),
+            self.lookups.has_work(),
+            self.commits.has_work(),
+        ]
     }
 
     fn has_live_work(&self) -> bool {
-        self.writes.has_work() || self.reads.has_work()
+        self.live_work().contains(&true)
     }
 
     fn take_turn(&mut self, max_touches: usize, call: &mut Vec<Job>) -> Option<Turn> {
+        let work = self.live_work();
+        let mut rotation = (0..work.len()).map(|step| (self.next_live_lane + step) % work.len());
         let chore_is_due =
             self.live_calls_since_chore >= LIVE_CALLS_PER_CHORE && !self.chores.is_empty();
-        if chore_is_due || !self.has_live_work() {
+        let Some(lane) = rotation.find(|lane| work[*lane]).filter(|_| !chore_is_due) else {
             self.live_calls_since_chore = 0;
             return self.chores.pop_front().map(Turn::Chore);
-        }
+        };
         self.live_calls_since_chore = self.live_calls_since_chore.saturating_add(1);
-        let writes = self.writes.has_work() && !(self.reads_go_next && self.reads.has_work());
-        self.reads_go_next = writes;
-        self.live(writes).take(max_touches, call);
-        Some(if writes { Turn::Apply } else { Turn::Read })
+        self.next_live_lane = lane + 1;
+        Some(match lane {
+            0 => {
+                self.writes.take(max_touches, call);
+                Turn::Apply
+            }
+            1 => {
+                self.reads.take(max_touches, call);
+                Turn::Read
+            }
+            2 => Turn::Get(take_requests(&mut self.lookups)),
+            _ => Turn::Commit(take_requests(&mut self.commits)),
+        })
     }
+}
+
+fn take_requests<Job: Queued>(lane: &mut Lane<Job>) -> Vec<Job> {
+    let mut requests = Vec::new();
+    lane.take(records::MAX_BATCH, &mut requests);
+    requests
 }

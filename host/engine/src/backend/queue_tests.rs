@@ -8,7 +8,7 @@ use tokio::sync::SetOnce;
 use tokio::time::{Instant, advance};
 use velocity_sandbox::contract::{self, Change, Touch};
 
-use super::job::{Delivery, Job, Parcel, Plan, Task};
+use super::job::{Delivery, Job, Parcel, Plan};
 use super::queue::{LIVE_CALLS_PER_CHORE, Queue, Turn};
 use crate::failure::FailureCode;
 use crate::settings::PoolSettings;
@@ -164,7 +164,7 @@ async fn reads_and_writes_alternate() {
 #[tokio::test(start_paused = true)]
 async fn chores_yield_to_live_traffic_but_do_not_starve() {
     let queue = queue();
-    assert!(queue.run(Task::Sweep).now_or_never().is_none());
+    assert!(queue.run(|session| Box::pin(session.instance.sweep(None))).now_or_never().is_none());
     for label in 0..LIVE_CALLS_PER_CHORE {
         write(label).leave(&queue);
         assert_eq!(next_labels(&queue).await, [label]);

@@ -1,15 +1,17 @@
 //! One instance's loop: take a turn from the queue, make the call, hand out the reply.
 
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
-use foldhash::HashMap;
-use velocity_sandbox::contract::{Batch, PlanId};
+use tokio::sync::oneshot;
+use velocity_sandbox::contract::Batch;
 use velocity_sandbox::{Component, Fault, Instance, Settings};
 
-use super::job::{Delivery, Job, Plan, Progress, Task};
+use super::job::{Delivery, Job, Plan, Question, Request};
+use super::lane::Queued;
 use super::pool::Pool;
 use super::queue::Turn;
-use crate::failure::Failure;
+use super::session::Session;
+use crate::failure::{Failure, Miss};
 
 /// How many turns pass between two searches for plans to release.
 const TURNS_PER_RELEASE: u32 = 64;
@@ -21,12 +23,6 @@ pub(super) struct Worker {
     session: Option<Session>,
     /// Kept between calls for its buffers.
     batch: Batch,
-}
-
-/// An instance, with the plans that it knows.
-struct Session {
-    instance: Instance,
-    prepared: HashMap<PlanId, Weak<Plan>>,
 }
 
 impl Worker {
@@ -47,7 +43,23 @@ impl Worker {
                 match self.pool.queue.next_turn(&mut call).await {
                     Turn::Apply => self.serve(&mut call, true).await,
                     Turn::Read => self.serve(&mut call, false).await,
-                    Turn::Chore(chore) => drop(chore.reply.send(self.perform(chore.task).await)),
+                    Turn::Get(requests) => {
+                        let (lookups, replies) = split(requests);
+                        let found = async {
+                            self.session().await?.instance.get_records(&lookups, None).await
+                        }
+                        .await;
+                        self.hand_out(found, replies);
+                    }
+                    Turn::Commit(requests) => {
+                        let (commits, replies) = split(requests);
+                        let verdicts = async {
+                            self.session().await?.instance.commit_records(&commits, None).await
+                        }
+                        .await;
+                        self.hand_out(verdicts, replies);
+                    }
+                    Turn::Chore(chore) => chore(self.session().await).await,
                 }
             }
             if let Some(session) = &mut self.session
@@ -85,13 +97,7 @@ impl Worker {
                 }
             }
             Err(fault) => {
-                let failure = Failure::of_fault(self.pool.name(), &fault);
-                let delivery = if fault.leaves_outcome_unknown() {
-                    tracing::warn!(backend = self.pool.name(), %fault, "replacing an instance");
-                    Delivery::Unknown(failure)
-                } else {
-                    Delivery::Failed(failure)
-                };
+                let delivery = Job::missed(self.miss(&fault));
                 call.drain(..).for_each(|job| job.finish(delivery.clone()));
             }
         }
@@ -116,25 +122,23 @@ impl Worker {
         call.iter().find(|job| !is_known(job.plan.id)).map(|job| job.plan.clone())
     }
 
-    async fn perform(&mut self, task: Task) -> Result<Progress, Fault> {
-        let session = self.session().await?;
-        match task {
-            Task::CheckHealth => {
-                session.instance.check_health().await?;
-                let capabilities = session.instance.capabilities().await?;
-                self.pool.declare(capabilities);
+    fn hand_out<Answer>(&self, answers: Result<Vec<Answer>, Fault>, replies: Vec<Reply<Answer>>) {
+        match answers.map_err(|fault| self.miss(&fault)) {
+            Ok(answers) => {
+                replies
+                    .into_iter()
+                    .zip(answers)
+                    .for_each(|(reply, answer)| drop(reply.send(Ok(answer))));
             }
-            Task::Activate(plan) => {
-                session.prepare(&plan).await?;
-                session.instance.activate(plan.id, None).await?;
-            }
-            Task::Sweep => {
-                if session.instance.sweep(None).await? {
-                    return Ok(Progress::MoreIsWaiting);
-                }
-            }
+            Err(miss) => replies.into_iter().for_each(|reply| drop(reply.send(Err(miss.clone())))),
         }
-        Ok(Progress::Done)
+    }
+
+    fn miss(&self, fault: &Fault) -> Miss {
+        if fault.leaves_outcome_unknown() {
+            tracing::warn!(backend = self.pool.name(), %fault, "replacing an instance");
+        }
+        Miss::of_fault(self.pool.name(), fault)
     }
 
     /// The live session, with a new instance if there is none or the last one is spent.
@@ -147,24 +151,10 @@ impl Worker {
     }
 }
 
-impl Session {
-    fn new(instance: Instance) -> Self {
-        Self { instance, prepared: HashMap::default() }
-    }
+type Reply<Answer> = oneshot::Sender<Result<Answer, Miss>>;
 
-    async fn prepare(&mut self, plan: &Arc<Plan>) -> Result<(), Fault> {
-        if !self.prepared.contains_key(&plan.id) {
-            self.instance.prepare(plan.id, &plan.contract).await?;
-            self.prepared.insert(plan.id, Arc::downgrade(plan));
-        }
-        Ok(())
-    }
-
-    async fn release_unheld_plans(&mut self) -> Result<(), Fault> {
-        let unheld = self.prepared.extract_if(|_, plan| plan.strong_count() == 0);
-        for id in unheld.map(|(id, _)| id).collect::<Vec<_>>() {
-            self.instance.release(id).await?;
-        }
-        Ok(())
-    }
+fn split<Asked: Question>(
+    requests: Vec<Request<Asked>>,
+) -> (Vec<Asked>, Vec<Reply<Asked::Answer>>) {
+    requests.into_iter().map(|request| (request.asked, request.reply)).unzip()
 }

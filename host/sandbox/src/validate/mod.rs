@@ -1,6 +1,8 @@
 //! Checks replies against the calls that they answer, so that no caller has to.
 
+pub(crate) mod blobs;
 mod counters;
+pub(crate) mod records;
 mod seeding;
 
 use std::collections::BTreeMap;

@@ -60,7 +60,8 @@ impl Bundle {
 
     /// Encodes the cells. `fetched` is as it was for [`open`](Self::open).
     pub fn close(mut self, fetched: &Pages) -> ClosedBundle {
-        let closed = ClosedBundle { freed: std::mem::take(&mut self.referred), ..Default::default() };
+        let closed =
+            ClosedBundle { freed: std::mem::take(&mut self.referred), ..Default::default() };
         let mut closing = Closing { fetched, next_page: self.next_page, closed };
         self.walk(&mut closing);
         self.next_page = closing.next_page;

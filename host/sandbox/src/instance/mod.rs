@@ -23,6 +23,10 @@ macro_rules! call {
     }};
 }
 
+// After the macro, which they use.
+mod blobs;
+mod records;
+
 /// One running copy of a backend. `wit/` says what each function does.
 ///
 /// After a fault that [leaves the outcome unknown](Fault::leaves_outcome_unknown), or if a call's

@@ -1,0 +1,1 @@
+//! Velocity's S3 backend.

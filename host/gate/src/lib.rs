@@ -1,0 +1,1 @@
+//! Velocity's Version Gate.

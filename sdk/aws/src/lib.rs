@@ -1,0 +1,1 @@
+//! Signed requests and credentials for backends on AWS.
