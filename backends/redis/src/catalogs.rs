@@ -10,7 +10,7 @@ use crate::journal::Reader;
 use crate::keys;
 use crate::layout::Layouts;
 use crate::scripts::Script;
-use crate::store::{Keyed, Store, convert};
+use crate::store::{Depth, Keyed, Store, convert};
 
 /// Each lost race means that another replica's change went through, so few are lost in a row.
 const TRIES: usize = 16;
@@ -100,7 +100,7 @@ impl Catalogs {
     ) -> Result<Vec<Mark>> {
         let known = self.read(store, plan, now)?;
         let mut catalog = known.catalog().clone();
-        if let Some(lost_at) = known.unsettled(store.review_witnesses()?) {
+        if let Some(lost_at) = known.unsettled(store.review_witnesses(Depth::All)?) {
             catalog.mark_loss(lost_at);
         }
         Ok(catalog.marks(plan, known.now))
@@ -113,7 +113,7 @@ impl Catalogs {
         marks: &[Mark],
         now: Option<Instant>,
     ) -> Result<()> {
-        let loss_us = store.review_witnesses()?;
+        let loss_us = store.review_witnesses(Depth::All)?;
         let change = |stored: &mut Stored, now| {
             let admitted = stored.catalog.admit(plan, now)?;
             // Witnesses would overrule the new marks, so their losses move into the catalog first.
@@ -142,7 +142,7 @@ impl Catalogs {
                 Some(bytes) => Stored::decode(bytes)?,
                 None => Stored {
                     catalog: Catalog::new(plan.fingerprint),
-                    settled_us: store.review_witnesses()?,
+                    settled_us: store.review_witnesses(Depth::Sample)?.max(read.clock * 1000),
                 },
             };
             let is_changed = change(&mut stored, now)? || read.bytes.is_none();

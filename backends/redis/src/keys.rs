@@ -65,6 +65,13 @@ pub(crate) fn witness(tag: u32) -> String {
     format!("{PREFIX}{{{tag}}}:witness")
 }
 
+/// A partition's items, order and expiries. No namespace has a `#`, and the name is encoded since
+/// it may hold braces.
+pub(crate) fn partition(name: &str) -> [String; 3] {
+    let tag = URL_SAFE_NO_PAD.encode(name);
+    ["items", "order", "expiries"].map(|part| format!("{PREFIX}#records:{{{tag}}}:{part}"))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

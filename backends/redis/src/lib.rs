@@ -11,6 +11,7 @@ mod journal;
 mod keys;
 mod layout;
 mod purge;
+mod records;
 mod scripts;
 mod seed;
 mod store;
@@ -37,7 +38,7 @@ pub struct Redis {
 }
 
 #[cfg(feature = "component")]
-velocity_backend_sdk::export!(Redis: Counters, Seeding);
+velocity_backend_sdk::export!(Redis: Counters, Seeding, Records);
 
 impl Backend for Redis {
     fn open(settings: &mut Settings) -> Result<Self> {

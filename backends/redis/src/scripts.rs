@@ -18,14 +18,15 @@ macro_rules! on_subjects {
 
 /// Without `allow-oom`, a full server refuses a script before it starts. Reads cannot say
 /// `no-writes` instead, as that forbids `PFCOUNT`.
-const SOURCES: [&str; 7] = [
+const SOURCES: [&str; 8] = [
     on_subjects!("": "count"),
     on_subjects!("allow-oom": "count"),
     on_subjects!("": "seed"),
     lua!("allow-oom": "journal", "purge"),
     lua!("allow-oom": "journal", "children", "totals", "slices"),
     lua!("allow-oom": "catalog"),
-    lua!("allow-oom,allow-cross-slot-keys": "witness"),
+    lua!("": "records"),
+    lua!("allow-oom": "records"),
 ];
 
 static DIGESTS: LazyLock<[String; SOURCES.len()]> =
@@ -40,7 +41,9 @@ pub(crate) enum Script {
     Purge,
     Slices,
     Catalog,
-    Witness,
+    AddRecords,
+    /// Reads or deletes them.
+    Records,
 }
 
 impl Script {
@@ -55,6 +58,11 @@ impl Script {
         command.arg("EVALSHA").arg(&DIGESTS[self as usize]).arg(key_count);
         command
     }
+}
+
+/// The start of a call of `lua/witness.lua`. It is short and rare, so it is sent whole.
+pub(crate) fn review_witnesses() -> Cmd {
+    redis::cmd("EVAL").arg(lua!("allow-oom,allow-cross-slot-keys": "witness")).arg(0).take()
 }
 
 /// The conformance kit's time as scripts take it: empty to use the store's clock.

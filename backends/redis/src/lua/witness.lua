@@ -6,10 +6,10 @@
 --
 -- ARGV  1 this server's lineage   2 every primary's, joined   3 µs for which a loss may go on
 --       4... the witnesses' keys, which on a cluster are in many slots and so cannot be declared
--- Reply the time of the latest loss
+-- Reply the time of the latest loss, and how many witnesses were not up to date
 
 local time = redis.call('TIME')
-local loss, latest = time[1] * 1000000 + time[2] + ARGV[3], 0
+local loss, latest, renewed = time[1] * 1000000 + time[2] + ARGV[3], 0, 0
 for index = 4, #ARGV do
   local witness = redis.pcall('GET', ARGV[index])
   -- An error means that the slot is moving; its next owner will see to it.
@@ -18,8 +18,11 @@ for index = 4, #ARGV do
     if lineage and string.find(ARGV[2], ' ' .. lineage .. ' ', 1, true) then
       lost_at = struct.unpack('<i8', witness)
     end
-    if lineage ~= ARGV[1] then redis.call('SET', ARGV[index], struct.pack('<i8', lost_at) .. ARGV[1]) end
+    if lineage ~= ARGV[1] then
+      redis.call('SET', ARGV[index], struct.pack('<i8', lost_at) .. ARGV[1])
+      renewed = renewed + 1
+    end
     latest = math.max(latest, lost_at)
   end
 end
-return latest
+return {latest, renewed}

@@ -21,6 +21,7 @@ pub(crate) use self::link::{convert, unexpected_reply};
 use self::node::Node;
 pub(crate) use self::scan::Scan;
 use self::sentinel::SentinelLink;
+pub(crate) use self::witness::Depth;
 use self::witness::Review;
 
 /// An index into [`Store::nodes`].

@@ -28,7 +28,11 @@ fn renamed(from: &str, to: &str) -> Vec<u8> {
 #[test]
 fn a_component_describes_itself() {
     assert_eq!(COMPONENT.sha256(), hex::encode(Sha256::digest(&*BYTES)));
-    assert!(COMPONENT.interfaces().eq(Interface::ALL.iter().copied()));
+    assert!(COMPONENT.interfaces().eq([
+        Interface::Lifecycle,
+        Interface::Counters,
+        Interface::Seeding
+    ]));
     assert!(COMPONENT.exports().contains(&Interface::Counters.to_string()));
     assert!(COMPONENT.imports().iter().any(|name| name.starts_with("wasi:sockets/tcp@")));
 }
