@@ -4,7 +4,10 @@
 //! is missing or does not start is a panic, never a skip; `make servers` installs them.
 
 mod certificates;
+mod pgbouncer;
 mod port;
+mod postgres;
+mod postgres_tools;
 mod process;
 mod proxy;
 mod redis;
@@ -12,7 +15,9 @@ mod redis_cluster;
 mod redis_sentinel;
 
 pub use certificates::Certificates;
+pub use pgbouncer::PgBouncer;
 pub use port::Port;
+pub use postgres::Postgres;
 pub use process::{Process, wait_until};
 pub use proxy::{LinkMode, Proxy};
 pub use redis::RedisServer;
