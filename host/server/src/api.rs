@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use http::{HeaderMap, Request};
-use hyper::body::Incoming;
+use http::{HeaderMap, Request, Version};
+use hyper::body::{Body, Incoming};
 use velocity_document::quoted;
 use velocity_engine::{Engine, Namespace};
 
@@ -38,7 +38,18 @@ impl Api {
     }
 
     pub(crate) async fn respond(&self, request: Request<Incoming>) -> Response {
-        self.dispatch(request).await.unwrap_or_else(Problem::into_response)
+        let version = request.version();
+        match self.dispatch(request).await {
+            // HTTP/1.0 ends such a body by closing, just as a failure would.
+            Ok(response)
+                if version < Version::HTTP_11 && response.body().size_hint().exact().is_none() =>
+            {
+                Problem::new(Code::Validation, "this reply is streamed, which takes HTTP/1.1")
+                    .into_response()
+            }
+            Ok(response) => response,
+            Err(problem) => problem.into_response(),
+        }
     }
 
     async fn dispatch(&self, request: Request<Incoming>) -> Result<Response, Problem> {

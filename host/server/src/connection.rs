@@ -15,6 +15,7 @@ use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio::time::{Instant, timeout};
 
 use crate::api::Api;
+use crate::reply::Body;
 
 const MAX_HEADER_BYTES: usize = 32 << 10;
 
@@ -29,6 +30,11 @@ struct Steps(AtomicU64);
 impl Steps {
     fn advance(&self) {
         self.0.fetch_add(1, Ordering::Relaxed);
+    }
+
+    /// Shows that a streamed reply is moving.
+    fn stir(&self) {
+        self.0.fetch_add(2, Ordering::Relaxed);
     }
 }
 
@@ -98,13 +104,17 @@ async fn serve(
 async fn exchange(
     stream: &mut TcpStream,
     api: &Api,
-    steps: &Steps,
+    steps: &Arc<Steps>,
     draining: oneshot::Receiver<Infallible>,
 ) -> bool {
     let service = service_fn(|request| async move {
         steps.advance();
-        let response = api.respond(request).await;
+        let mut response = api.respond(request).await;
         steps.advance();
+        if matches!(response.body(), Body::Streamed { .. }) {
+            let steps = steps.clone();
+            response = response.map(|body| body.watched(move || steps.stir()));
+        }
         Ok::<_, Infallible>(response)
     });
     let mut builder = http1::Builder::new();

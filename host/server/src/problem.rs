@@ -115,6 +115,10 @@ impl Problem {
         problem
     }
 
+    pub(crate) fn code(&self) -> Code {
+        self.0.code
+    }
+
     /// Names the field at fault.
     pub(crate) fn at(mut self, field: &str) -> Self {
         const MAX_FIELD_BYTES: usize = 256;

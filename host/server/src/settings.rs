@@ -15,6 +15,8 @@ pub struct ServerSettings {
     pub header_timeout: Duration,
     /// How long a connection has, after a reply is ready, to take it and send the next headers.
     pub idle_timeout: Duration,
+    /// How long a streamed request body may pause.
+    pub upload_timeout: Duration,
 }
 
 impl Default for ServerSettings {
@@ -25,6 +27,7 @@ impl Default for ServerSettings {
             max_deadline: Duration::from_secs(60),
             header_timeout: Duration::from_secs(10),
             idle_timeout: Duration::from_secs(75),
+            upload_timeout: Duration::from_secs(30),
         }
     }
 }

@@ -11,12 +11,19 @@ const MAX_CONNECTIONS: usize = 1_000_000;
 const MAX_TIMEOUT: Length = Length::Millis(3_600_000);
 
 pub(super) fn read(section: &Value) -> Option<ServerSettings> {
-    let fields = section.fields(&["bodyBytes", "connections", "headerTimeout", "idleTimeout"])?;
+    let fields = section.fields(&[
+        "bodyBytes",
+        "connections",
+        "headerTimeout",
+        "idleTimeout",
+        "uploadTimeout",
+    ])?;
     let timeout = |value: &Value| scalars::duration(value, MAX_TIMEOUT);
     let mut http = ServerSettings::default();
     fields.set("bodyBytes", &mut http.max_body_bytes, |value| value.number(1..=MAX_BODY_BYTES));
     fields.set("connections", &mut http.max_connections, |value| value.number(1..=MAX_CONNECTIONS));
     fields.set("headerTimeout", &mut http.header_timeout, timeout);
     fields.set("idleTimeout", &mut http.idle_timeout, timeout);
+    fields.set("uploadTimeout", &mut http.upload_timeout, timeout);
     Some(http)
 }

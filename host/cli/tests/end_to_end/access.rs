@@ -3,7 +3,7 @@
 use serde_json::json;
 use velocity_test_stores::RedisServer;
 
-use crate::harness::{KEY, ROLES, Setup, key_with};
+use crate::harness::{ADMIN_KEY, KEY, ROLES, Setup, key_with};
 
 #[test]
 fn every_route_refuses_a_missing_key_a_wrong_role_and_another_namespace() {
@@ -34,7 +34,7 @@ fn every_route_refuses_a_missing_key_a_wrong_role_and_another_namespace() {
         for outside in ["beta", "ghost", "ACME", ""] {
             assert_eq!(ask(Some(&key_with(role)), outside).problem(), (403, "FORBIDDEN"), "{path}");
         }
-        assert_eq!(ask(Some(KEY), "ghost").problem(), (404, "UNKNOWN_NAMESPACE"), "{path}");
+        assert_eq!(ask(Some(ADMIN_KEY), "ghost").problem(), (404, "UNKNOWN_NAMESPACE"), "{path}");
         assert!(![401, 403, 404].contains(&ask(Some(&key_with(role)), "acme").status), "{path}");
     }
     assert!(guarded >= 6);

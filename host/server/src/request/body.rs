@@ -13,16 +13,14 @@ pub(crate) async fn read_body(
     deadline: Instant,
 ) -> Result<Bytes, Problem> {
     if body.size_hint().lower() > max_bytes as u64 {
-        return Err(too_large(max_bytes));
+        return Err(too_large(max_bytes as u64));
     }
     // Memory grows with what arrives, not with what `Content-Length` promises.
     let mut collected = Vec::new();
     while let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(|_| too_slow())? {
-        let frame =
-            frame.map_err(|_| Problem::invalid("body", "is cut short or wrongly framed"))?;
-        let Ok(chunk) = frame.into_data() else { continue };
+        let Ok(chunk) = frame.map_err(cut_short)?.into_data() else { continue };
         if collected.len() + chunk.len() > max_bytes {
-            return Err(too_large(max_bytes));
+            return Err(too_large(max_bytes as u64));
         }
         if collected.is_empty() && body.is_end_stream() {
             return Ok(chunk);
@@ -32,7 +30,11 @@ pub(crate) async fn read_body(
     Ok(collected.into())
 }
 
-fn too_large(max_bytes: usize) -> Problem {
+pub(super) fn cut_short(_: hyper::Error) -> Problem {
+    Problem::invalid("body", "is cut short or wrongly framed")
+}
+
+pub(super) fn too_large(max_bytes: u64) -> Problem {
     Problem::new(Code::TooLarge, format!("the body has more than {max_bytes} bytes")).at("body")
 }
 

@@ -6,8 +6,10 @@ mod head;
 mod json;
 #[cfg(test)]
 mod tests;
+mod upload;
 
 pub(crate) use body::read_body;
 pub(crate) use event::{parse_batch, parse_event};
 pub(crate) use head::{IDEMPOTENCY_KEY, check_parameters, deadline, header, parameter};
 pub(crate) use json::text_of;
+pub(crate) use upload::Upload;

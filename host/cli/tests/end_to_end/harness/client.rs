@@ -24,6 +24,9 @@ pub(crate) struct Reply {
     pub(crate) status: u16,
     /// By their names in lower case.
     pub(crate) headers: HashMap<String, String>,
+    pub(crate) bytes: Vec<u8>,
+    /// False if the server cut the body short.
+    pub(crate) is_whole: bool,
     pub(crate) text: String,
     /// Null unless the body is JSON.
     pub(crate) json: Value,
@@ -99,16 +102,41 @@ impl Client {
         };
         let headers: HashMap<_, _> = parsed.headers.iter().map(entry).collect();
 
-        let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
-        let mut text = String::new();
-        self.stream.by_ref().take(length).read_to_string(&mut text).unwrap();
-        let is_json = headers.get("content-type").is_some_and(|media| media.ends_with("json"));
+        let mut bytes = Vec::new();
+        let is_whole = self.read_body(&headers, &mut bytes).is_some();
+        let text = String::from_utf8_lossy(&bytes).into_owned();
+        let is_json = headers.get("content-type").is_some_and(|media| {
+            is_whole && (media.ends_with("/json") || media.ends_with("+json"))
+        });
         let json = if is_json { serde_json::from_str(&text).unwrap() } else { Value::Null };
-        let reply = Reply { status: parsed.code.unwrap(), headers, text, json };
+        let reply = Reply { status: parsed.code.unwrap(), headers, bytes, is_whole, text, json };
         if let Some(openapi) = self.openapi.as_ref().filter(|_| is_json) {
             openapi.check(&self.asked.0, &self.asked.1, &reply);
         }
         reply
+    }
+
+    /// `None` if the connection ends before the body does.
+    fn read_body(&mut self, headers: &HashMap<String, String>, body: &mut Vec<u8>) -> Option<()> {
+        if !headers.contains_key("transfer-encoding") {
+            let length = headers.get("content-length").map_or(0, |length| length.parse().unwrap());
+            return self.read_exactly(length, body);
+        }
+        loop {
+            let mut line = String::new();
+            self.stream.read_line(&mut line).ok()?;
+            let length = u64::from_str_radix(line.strip_suffix("\r\n")?, 16).unwrap();
+            self.read_exactly(length, body)?;
+            self.read_exactly(2, &mut Vec::new())?;
+            if length == 0 {
+                return Some(());
+            }
+        }
+    }
+
+    fn read_exactly(&mut self, length: u64, into: &mut Vec<u8>) -> Option<()> {
+        let read = self.stream.by_ref().take(length).read_to_end(into).ok()?;
+        (read as u64 == length).then_some(())
     }
 
     /// Waits for the server to close the connection without another word.

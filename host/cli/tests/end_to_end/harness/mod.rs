@@ -10,6 +10,9 @@ pub(crate) use server::{Server, Setup};
 /// Has every role that counting needs, in `acme`, `beta` and `ghost`, which is not configured.
 pub(crate) const KEY: &str = "key-for-counting";
 
+/// Has every role, in the same namespaces.
+pub(crate) const ADMIN_KEY: &str = "key-for-everything";
+
 pub(crate) const ROLES: [&str; 5] = ["record", "query", "gate", "gate-read", "admin"];
 
 /// The key that has only this role, in `acme`.

@@ -19,11 +19,10 @@ impl OpenApi {
     }
 
     pub(super) fn check(&self, method: &str, target: &str, reply: &Reply) {
-        let mut segments: Vec<_> = target.split('?').next().unwrap().split('/').collect();
-        if let ["", "v1", namespace, ..] = &mut segments[..] {
-            *namespace = "{namespace}";
-        }
-        let responses = &self.0["paths"][segments.join("/")][method.to_lowercase()]["responses"];
+        let path = target.split('?').next().unwrap();
+        let fitting = self.operations().filter(|each| each.0 == method && fits(path, each.1));
+        let closest = fitting.min_by_key(|(_, template, _)| template.matches('{').count());
+        let responses = closest.map_or(&Value::Null, |(.., operation)| &operation["responses"]);
         let response = match responses.get(reply.status.to_string()) {
             Some(response) => response,
             None if responses.is_null() => &self.0["components"]["responses"]["Problem"],
@@ -77,4 +76,10 @@ impl OpenApi {
             self.conform(member, schema.unwrap_or_else(|| panic!("'{name}' is not documented")));
         }
     }
+}
+
+fn fits(path: &str, template: &str) -> bool {
+    let mut segments = path.split('/').zip(template.split('/'));
+    path.matches('/').count() == template.matches('/').count()
+        && segments.all(|(given, wanted)| given == wanted || wanted.starts_with('{'))
 }

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::{Arc, Once};
 
@@ -12,7 +13,7 @@ use tempfile::TempDir;
 use velocity_test_stores::{Process, wait_until};
 
 use super::openapi::OpenApi;
-use super::{Client, KEY, ROLES, key_with};
+use super::{ADMIN_KEY, Client, KEY, ROLES, key_with};
 
 const FEATURES: &str = "
 features:
@@ -50,13 +51,14 @@ impl Setup {
         Self::on(json!({"component": "redis", "url": format!("redis://127.0.0.1:{port}")}))
     }
 
-    fn on(backend: Value) -> Self {
+    pub(crate) fn on(backend: Value) -> Self {
         let key = |key: &str, namespaces: &[&str], roles: &[&str]| {
             let sha256 = hex::encode(Sha256::digest(key));
             json!({"name": sha256[..8], "sha256": sha256, "namespaces": namespaces, "roles": roles})
         };
         let mut keys = ROLES.map(|role| key(&key_with(role), &["acme"], &[role])).to_vec();
         keys.push(key(KEY, &["acme", "beta", "ghost"], &["record", "query"]));
+        keys.push(key(ADMIN_KEY, &["acme", "beta", "ghost"], &ROLES));
         let namespace = json!({"features": "features.yaml"});
         let config = json!({
             "listen": "127.0.0.1:0",
@@ -133,6 +135,31 @@ impl Server {
         Client::connect(self.address, Some(self.openapi.clone()))
     }
 
+    /// A client with every role.
+    pub(crate) fn admin(&self) -> Client {
+        self.client_with(ADMIN_KEY)
+    }
+
+    pub(crate) fn client_with(&self, key: &str) -> Client {
+        let mut client = self.client();
+        client.key = Some(key.to_owned());
+        client
+    }
+
+    /// The `velocity` command, in the server's directory, as a client with every role in `acme`.
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_velocity"));
+        command.args(arguments).current_dir(self.directory.path());
+        command.env("VELOCITY_URL", format!("http://{}", self.address));
+        command.env("VELOCITY_KEY", ADMIN_KEY).env("VELOCITY_NAMESPACE", "acme");
+        command
+    }
+
+    /// A file in the server's directory, such as `velocity.yaml` or `features.yaml`.
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
     pub(crate) fn wait_until_ready(&self) {
         wait_until("the server is ready", || {
             self.client().get("/readyz").json["status"] == "READY"
@@ -140,7 +167,7 @@ impl Server {
     }
 
     pub(crate) fn log(&self) -> String {
-        fs::read_to_string(self.directory.path().join("log")).unwrap()
+        fs::read_to_string(self.path("log")).unwrap()
     }
 
     pub(crate) fn ask_to_stop(&self) {
