@@ -112,6 +112,7 @@ fn start(
             "roles": ["record", "query"],
         }],
         "backends": {"store": backend},
+        "control": "store",
         "namespaces": {NAMESPACE: {"features": "features.yaml"}},
     });
     fs::write(directory.join("features.yaml"), features)?;

@@ -30,6 +30,9 @@ pub(crate) async fn run(
     for backend in setup.backends {
         engine = engine.backend(backend);
     }
+    if let Some(control) = setup.control {
+        engine = engine.control(control);
+    }
     for namespace in setup.namespaces {
         engine = engine.namespace(namespace.name, namespace.features, namespace.settings);
     }

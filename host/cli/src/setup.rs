@@ -19,6 +19,7 @@ pub(crate) struct Setup {
     pub(crate) secret: Secret,
     pub(crate) keys: Vec<ApiKey>,
     pub(crate) backends: Vec<Backend>,
+    pub(crate) control: Option<String>,
     pub(crate) namespaces: Vec<Namespace>,
 }
 
@@ -47,6 +48,9 @@ impl Setup {
             };
             backends.insert(name, opened);
         }
+        let control = config.control.map(|control| control.choose(&backends));
+        let control =
+            control.and_then(|chosen| chosen.map_err(|found| mistakes.push(found)).ok()?);
         let namespaces = namespaces(config.namespaces, &backends, &mut mistakes);
         let setup = config.listen.zip(config.secret).map(|(listen, secret)| Self {
             listen,
@@ -54,6 +58,7 @@ impl Setup {
             secret,
             keys: config.keys,
             backends: backends.into_values().flatten().collect(),
+            control,
             namespaces,
         });
         let setup = mistakes.or(setup)?;
@@ -65,6 +70,9 @@ impl Setup {
     fn warn(&self) {
         if self.keys.is_empty() {
             tracing::warn!("the configuration has no `keys`, so every caller will be refused");
+        }
+        if self.control.is_none() {
+            tracing::warn!("no backend keeps records, so whatever must be audited will be refused");
         }
         for ApiKey { principal, .. } in &self.keys {
             let is_configured =

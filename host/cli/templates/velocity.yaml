@@ -20,6 +20,9 @@ backends:
   # main: {component: redis, url: "redis://127.0.0.1:6379"}
   # main: {component: postgres, url: "postgres://app:${PGPASSWORD}@127.0.0.1:5432/velocity"}
 
+# The backend that keeps feature history, the audit log and gate state.
+control: main
+
 namespaces:
   acme:
     features: acme.yaml

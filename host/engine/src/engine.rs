@@ -27,6 +27,9 @@ pub enum StartError {
     /// Backends build their keys from the name, so the contract restricts it.
     #[error("namespace {0:?} must be 1 to {MAX_NAMESPACE_CHARS} characters of a-z, 0-9, - and _")]
     NamespaceName(String),
+    /// The control backend was not added, or cannot do the job.
+    #[error("the control backend '{0}' is not a backend that keeps records")]
+    Control(String),
     /// A feature has no backend.
     #[error(transparent)]
     UnknownBackend(#[from] UnknownBackend),
@@ -36,6 +39,7 @@ pub enum StartError {
 pub struct EngineBuilder {
     secret: Secret,
     backends: BTreeMap<String, Backend>,
+    control: Option<String>,
     namespaces: BTreeMap<String, (FeatureSet, NamespaceSettings)>,
 }
 
@@ -44,6 +48,13 @@ impl EngineBuilder {
     #[must_use]
     pub fn backend(mut self, backend: Backend) -> Self {
         self.backends.insert(backend.name().to_owned(), backend);
+        self
+    }
+
+    /// Names the backend that keeps feature history, the audit log and gate state.
+    #[must_use]
+    pub fn control(mut self, backend: impl Into<String>) -> Self {
+        self.control = Some(backend.into());
         self
     }
 
@@ -71,10 +82,16 @@ impl EngineBuilder {
     /// themselves later, and [`Engine::readiness`] lists them until then.
     ///
     /// # Errors
-    /// If a namespace's name is invalid, or a feature's backend was not added.
+    /// If a namespace's name is invalid, or a feature's backend or the control backend was not
+    /// added.
     pub async fn start(self) -> Result<Engine, StartError> {
         if let Some(name) = self.namespaces.keys().find(|name| !is_namespace_name(name)) {
             return Err(StartError::NamespaceName(name.clone()));
+        }
+        if let Some(name) = &self.control
+            && !self.backends.get(name).is_some_and(|backend| backend.has(Interface::Records))
+        {
+            return Err(StartError::Control(name.clone()));
         }
         let mut tasks = JoinSet::new();
         let backends = self.backends.into_values();
@@ -105,7 +122,7 @@ impl EngineBuilder {
         for namespace in namespaces.values() {
             namespace.activated(started).await;
         }
-        Ok(Engine { namespaces, pools, _tasks: tasks })
+        Ok(Engine { namespaces, pools, control: self.control, _tasks: tasks })
     }
 }
 
@@ -113,13 +130,15 @@ impl EngineBuilder {
 pub struct Engine {
     namespaces: Arc<HashMap<String, Namespace>>,
     pools: Vec<Arc<Pool>>,
+    control: Option<String>,
     _tasks: JoinSet<()>,
 }
 
 impl Engine {
     /// Begins an engine whose hashes derive from this secret.
     pub fn builder(secret: Secret) -> EngineBuilder {
-        EngineBuilder { secret, backends: BTreeMap::new(), namespaces: BTreeMap::new() }
+        let (backends, namespaces) = Default::default();
+        EngineBuilder { secret, backends, control: None, namespaces }
     }
 
     /// The namespace of this name.
@@ -136,6 +155,11 @@ impl Engine {
     pub fn store(&self, namespace: &str, backend: &str) -> Option<Store> {
         let pool = self.pools.iter().find(|pool| pool.name() == backend)?;
         Some(Store::new(pool.clone(), self.namespace(namespace)?.tenant))
+    }
+
+    /// The control backend's [`Self::store`], if the engine has one.
+    pub fn control(&self, namespace: &str) -> Option<Store> {
+        self.store(namespace, self.control.as_ref()?)
     }
 
     /// What each backend declares now. It may grow once its store has been reached.

@@ -60,6 +60,7 @@ impl Dev {
             http: ServerSettings::default(),
             secret: Secret::new(&credentials::random_text()?)?,
             keys: vec![ApiKey { sha256: key.sha256, principal }],
+            control: backends.first().map(|backend| backend.name().to_owned()),
             backends,
             namespaces: vec![Namespace {
                 name: NAMESPACE.to_owned(),

@@ -2,6 +2,7 @@
 //! feature files are checked in the same run.
 
 mod backends;
+mod control;
 mod http;
 mod keys;
 mod listen;
@@ -19,6 +20,7 @@ use velocity_engine::{NamespaceSettings, Secret};
 use velocity_server::{ApiKey, ServerSettings};
 
 pub(crate) use self::backends::{Backend, Code};
+pub(crate) use self::control::Control;
 pub(crate) use self::listen::{DEFAULT_LISTEN, is_loopback, parse_address};
 pub(crate) use self::namespaces::Namespace;
 
@@ -42,6 +44,7 @@ pub(crate) struct Config {
     pub(crate) secret: Option<Secret>,
     pub(crate) keys: Vec<ApiKey>,
     pub(crate) backends: Vec<(String, Option<Backend>)>,
+    pub(crate) control: Option<Control>,
     pub(crate) namespaces: Vec<Namespace>,
 }
 
@@ -58,10 +61,8 @@ fn config(root: &Value, directory: &Path) -> Option<Config> {
     let fields = root.fields(FIELDS)?;
     let backends = fields.required("backends").and_then(|all| backends::read(all, directory));
     let backends = backends.unwrap_or_default();
-    for role in ["control", "snapshots"] {
-        let names = backends.iter().map(|(name, _)| name.as_str());
-        fields.optional(role, |value| value.one_of("backend", names));
-    }
+    let names = backends.iter().map(|(name, _)| name.as_str());
+    fields.optional("snapshots", |value| value.one_of("backend", names.clone()));
     let mut defaults = NamespaceSettings::default();
     fields.set("defaultDeadline", &mut defaults.default_deadline, scalars::deadline);
     Some(Config {
@@ -69,6 +70,7 @@ fn config(root: &Value, directory: &Path) -> Option<Config> {
         http: fields.get("http").and_then(http::read).unwrap_or_default(),
         secret: secret::read(&fields, directory),
         keys: fields.get("keys").and_then(keys::read).unwrap_or_default(),
+        control: control::read(&fields, names),
         namespaces: fields
             .required("namespaces")
             .and_then(|all| namespaces::read(all, defaults, directory))

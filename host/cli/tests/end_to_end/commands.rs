@@ -148,6 +148,7 @@ fn check_and_serve_list_the_mistakes_of_every_file() {
 backends:
   ram: {component: memory, options: {colour: red}}
   mine: {component: ./acme.yaml}
+control: ram
 namespaces:
   acme: {features: acme.yaml}",
     );
