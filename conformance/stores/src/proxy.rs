@@ -17,6 +17,8 @@ pub enum LinkMode {
     DropReply,
     /// Passes on one byte at each interval.
     Drip(Duration),
+    /// Passes each on after this long.
+    Delay(Duration),
 }
 
 /// Stands between a client and a store on loopback.
@@ -121,6 +123,10 @@ fn relay_replies(
                 LinkMode::Drip(interval) => {
                     thread::sleep(interval);
                     1
+                }
+                LinkMode::Delay(delay) => {
+                    thread::sleep(delay);
+                    reply.len()
                 }
             };
             client.write_all(&reply[..passed])?;

@@ -1,36 +1,45 @@
-//! Sends requests over keep-alive connections, each as soon as its last was answered.
+//! Finds the top rate: each connection sends as soon as its last request was answered.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use tokio::task::JoinSet;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
 
 use crate::client::{self, Connection};
 
 pub(crate) const CONNECTIONS: usize = 64;
 
-/// How long it takes to have every request answered.
-pub(crate) fn send(port: u16, requests: Vec<Vec<u8>>) -> Result<Duration> {
-    let queue = Arc::new((requests, AtomicUsize::new(0)));
+/// How long it takes to have every request answered with a success.
+pub(crate) fn send(port: u16, requests: &[Vec<u8>]) -> Result<Duration> {
+    let next = Cell::new(0);
+    on_connections(port, CONNECTIONS, async |_, connection| {
+        while let Some(request) = requests.get(next.replace(next.get() + 1)) {
+            connection.exchange(request).await?;
+        }
+        Ok(())
+    })
+}
+
+/// Runs `work` on each of some connections at once, with its number, and times the whole.
+pub(crate) fn on_connections(
+    port: u16,
+    count: usize,
+    work: impl AsyncFn(usize, &mut Connection) -> Result<()>,
+) -> Result<Duration> {
     client::block_on(async {
-        let mut senders = JoinSet::new();
         let mut connections = Vec::new();
-        for _ in 0..CONNECTIONS {
+        for _ in 0..count {
             connections.push(Connection::open(port).await?);
         }
         let started = Instant::now();
-        for mut connection in connections {
-            let queue = Arc::clone(&queue);
-            senders.spawn(async move {
-                while let Some(request) = queue.0.get(queue.1.fetch_add(1, Ordering::Relaxed)) {
-                    connection.exchange(request).await?;
-                }
-                anyhow::Ok(())
-            });
+        let numbered = connections.iter_mut().enumerate();
+        let mut workers: FuturesUnordered<_> =
+            numbered.map(|(number, connection)| work(number, connection)).collect();
+        while let Some(ended) = workers.next().await {
+            ended?;
         }
-        senders.join_all().await.into_iter().collect::<Result<()>>()?;
         Ok(started.elapsed())
     })
 }

@@ -1,31 +1,48 @@
-//! Measures Velocity against what a careful user would write by hand, in turn on one machine.
+//! Measures Velocity against what a careful user would run instead, in turn on one machine.
 
-mod baselines;
+mod chart;
 mod client;
-mod comparisons;
-mod floor;
+mod comparison;
+mod deployment;
+mod figures;
 mod load;
-mod measurement;
-mod product;
+mod meters;
+mod pace;
+mod peers;
+mod ratios;
 mod report;
+mod runs;
+mod store;
+mod timings;
 mod traffic;
+mod workload;
 
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
+
+/// The same as `velocity` has, for the library and its peer alike.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Starts its own stores and servers on loopback, and prints the median of each figure.
 #[derive(Parser)]
 struct Arguments {
-    /// Only the comparisons whose names contain this
-    filter: Option<String>,
+    /// Only the comparisons whose names contain one of these
+    filters: Vec<String>,
+    /// In place of the ratios, time each feature on small and on large input
+    #[arg(long)]
+    timings: bool,
     /// The `velocity` binary; by default, the one beside this program
     #[arg(long)]
     velocity: Option<PathBuf>,
     /// How often to run each side of each comparison
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
+    /// Draw the ratios into this SVG file
+    #[arg(long)]
+    chart: Option<PathBuf>,
     /// Serve the floor on this port: hyper, reading each body and answering `{}`
     #[arg(long, hide = true)]
     serve_floor: Option<u16>,
@@ -34,21 +51,22 @@ struct Arguments {
 fn main() -> Result<()> {
     let arguments = Arguments::parse();
     if let Some(port) = arguments.serve_floor {
-        return floor::serve(port);
+        return peers::floor::serve(port);
     }
-    let velocity =
-        arguments.velocity.unwrap_or(std::env::current_exe()?.with_file_name("velocity"));
-    let mut chosen = comparisons::all();
-    chosen.retain(|comparison| comparison.name.contains(arguments.filter.as_deref().unwrap_or("")));
+    let beside = std::env::current_exe()?.with_file_name("velocity");
+    let velocity = arguments.velocity.unwrap_or(beside).canonicalize().context("no `velocity`")?;
+    deployment::VELOCITY.get_or_init(|| velocity);
+
+    let mut chosen = if arguments.timings { timings::all() } else { ratios::all() };
+    let filters = &arguments.filters;
+    chosen.retain(|one| filters.is_empty() || filters.iter().any(|part| one.name.contains(part)));
     ensure!(!chosen.is_empty(), "no comparison has such a name");
 
+    let mut results = Vec::new();
     for comparison in chosen {
-        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
-        for _ in 0..arguments.rounds {
-            ours.push(comparison.ours.measure(&velocity)?);
-            theirs.push(comparison.theirs.measure(&velocity)?);
-        }
-        report::print(&comparison, &ours, &theirs);
+        let rows = comparison.run(arguments.rounds).context(comparison.name.clone())?;
+        report::print(&comparison, &rows);
+        results.push((comparison, rows));
     }
-    Ok(())
+    Ok(arguments.chart.map_or(Ok(()), |path| std::fs::write(path, chart::svg(&results)))?)
 }

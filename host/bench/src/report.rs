@@ -1,40 +1,35 @@
-//! Prints a comparison: the median of each figure on each side, and the median of their ratios.
+//! Prints a comparison's rows.
 
-use crate::comparisons::Comparison;
-use crate::measurement::Measurement;
+use crate::comparison::{Comparison, Goal, Row};
 
-type Figure = fn(&Measurement) -> Option<f64>;
-
-/// With how many decimals each is printed.
-const FIGURES: [(&str, usize, Figure); 4] = [
-    ("events a second", 0, |run| Some(run.events_per_s)),
-    ("server CPU, µs an event", 1, |run| run.server_us_per_event),
-    ("store CPU, µs an event", 1, |run| run.store_us_per_event),
-    ("store memory, bytes an event", 0, |run| run.stored_bytes_per_event),
-];
-
-pub(crate) fn print(comparison: &Comparison, ours: &[Measurement], theirs: &[Measurement]) {
-    let row = |cells: [&str; 4]| {
-        println!("  {:<30}{:>10}{:>22}{:>9}", cells[0], cells[1], cells[2], cells[3])
+pub(crate) fn print(comparison: &Comparison, rows: &[Row]) {
+    let line = |[figure, ours, theirs, ratio, goal]: [&str; 5]| {
+        let line = format!("  {figure:<30}{ours:>10}{theirs:>24}{ratio:>9}  {goal}");
+        println!("{}", line.trim_end());
     };
     println!("{}", comparison.name);
-    row(["", "Velocity", comparison.their_name, "ratio"]);
-    for (name, decimals, figure) in FIGURES {
-        let side = |runs: &[Measurement]| {
-            median(runs.iter().map(figure)).map(|value| format!("{value:.decimals$}"))
-        };
-        let ratios =
-            ours.iter().zip(theirs).map(|(our, their)| Some(figure(our)? / figure(their)?));
-        let ratio = median(ratios).map(|ratio| format!("{ratio:.2}x"));
-        if let Some(our) = side(ours) {
-            row([name, &our, &side(theirs).unwrap_or_default(), &ratio.unwrap_or_default()]);
-        }
+    line(["", "Velocity", comparison.their_name, "", ""]);
+    for row in rows {
+        let theirs = row.theirs.map(rounded).unwrap_or_default();
+        let ratio = row.ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default();
+        let verdict = row.goal.map(|goal| verdict(row, goal)).unwrap_or_default();
+        line([row.figure, &rounded(row.ours), &theirs, &ratio, &verdict]);
     }
     println!();
 }
 
-fn median(values: impl Iterator<Item = Option<f64>>) -> Option<f64> {
-    let mut values = values.collect::<Option<Vec<_>>>()?;
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied()
+fn verdict(row: &Row, goal: Goal) -> String {
+    let outcome = if row.meets(goal) { "met" } else { "MISSED" };
+    match goal {
+        Goal::TimesAtLeast(least) => format!("{outcome}: at least {least}x"),
+        Goal::TimesAtMost(most) => format!("{outcome}: at most {most}x"),
+        Goal::Within(margin) => format!("{outcome}: at most {margin} more"),
+        Goal::Below(limit) => format!("{outcome}: under {limit}"),
+    }
+}
+
+/// With three significant digits, or all that are before the point.
+fn rounded(value: f64) -> String {
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 3.0) as usize;
+    format!("{value:.decimals$}")
 }

@@ -41,6 +41,8 @@ mod readiness;
 mod rejection;
 mod settings;
 mod skip;
+#[doc(hidden)]
+pub mod stages;
 #[cfg(test)]
 mod tests;
 

@@ -186,7 +186,7 @@ impl Namespace {
         Ok(answers)
     }
 
-    fn pack(
+    pub(crate) fn pack(
         &self,
         mode: Mode,
         event: &Event<'_>,

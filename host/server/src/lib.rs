@@ -13,6 +13,8 @@ mod request;
 mod routes;
 mod server;
 mod settings;
+#[doc(hidden)]
+pub mod stages;
 
 pub use auth::{ApiKey, ApiKeys, Authenticator, Principal, Role};
 pub use server::Server;

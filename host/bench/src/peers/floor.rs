@@ -10,22 +10,15 @@ use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper::{Request, Response};
 use hyper_util::rt::TokioIo;
-use velocity_test_stores::{Port, Process, wait_until};
+use velocity_test_stores::Port;
 
-use crate::load;
-use crate::measurement::{Measurement, Meters};
+use crate::figures::Figures;
 use crate::traffic::Traffic;
 
-pub(crate) fn measure(traffic: &Traffic) -> Result<Measurement> {
-    let port = Port::reserve();
-    let server =
-        Process::spawn(Command::new(std::env::current_exe()?).arg(format!("--serve-floor={port}")));
-    wait_until("the floor listens", || {
-        std::net::TcpStream::connect((Ipv4Addr::LOCALHOST, port.number())).is_ok()
-    });
-    let requests = traffic.requests("acme").texts;
-    let meters = Meters { server_process: Some(server.id()), ..Meters::default() };
-    meters.measure(traffic.events, || load::send(port.number(), requests))
+pub(crate) fn measure(traffic: Traffic) -> Result<Figures> {
+    let (port, mut command) = (Port::reserve(), Command::new(std::env::current_exe()?));
+    command.arg(format!("--serve-floor={port}"));
+    super::load_server(&mut command, &port, &traffic.requests("acme", "record"))
 }
 
 #[tokio::main]

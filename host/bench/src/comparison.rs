@@ -1,0 +1,95 @@
+//! Two ways to do one thing, measured in turn.
+
+use anyhow::Result;
+
+use crate::figures::Figures;
+
+type Side = Box<dyn Fn() -> Result<Figures>>;
+
+pub(crate) struct Comparison {
+    pub name: String,
+    ours: Side,
+    theirs: Option<Side>,
+    pub their_name: &'static str,
+    pub goals: Vec<(&'static str, Goal)>,
+}
+
+/// What a figure of ours should be.
+#[derive(Clone, Copy)]
+pub(crate) enum Goal {
+    TimesAtLeast(f64),
+    TimesAtMost(f64),
+    /// Above theirs by no more than this.
+    Within(f64),
+    Below(f64),
+}
+
+/// The median of a figure on each side, and the median of the rounds' ratios.
+pub(crate) struct Row {
+    pub figure: &'static str,
+    pub ours: f64,
+    pub theirs: Option<f64>,
+    pub ratio: Option<f64>,
+    pub goal: Option<Goal>,
+}
+
+impl Comparison {
+    pub(crate) fn new(
+        name: impl Into<String>,
+        ours: impl Fn() -> Result<Figures> + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            ours: Box::new(ours),
+            theirs: None,
+            their_name: "",
+            goals: vec![],
+        }
+    }
+
+    pub(crate) fn against(
+        self,
+        their_name: &'static str,
+        theirs: impl Fn() -> Result<Figures> + 'static,
+    ) -> Self {
+        Self { their_name, theirs: Some(Box::new(theirs)), ..self }
+    }
+
+    pub(crate) fn goal(mut self, figure: &'static str, goal: Goal) -> Self {
+        self.goals.push((figure, goal));
+        self
+    }
+
+    pub(crate) fn run(&self, rounds: u32) -> Result<Vec<Row>> {
+        let theirs = || self.theirs.as_ref().map_or(Ok(Figures::default()), |theirs| theirs());
+        let rounds: Vec<_> =
+            (0..rounds).map(|_| Ok(((self.ours)()?, theirs()?))).collect::<Result<_>>()?;
+        let median = |pick: &dyn Fn(&Figures, &Figures) -> Option<f64>| {
+            let values = rounds.iter().map(|(ours, theirs)| pick(ours, theirs));
+            let mut values = values.collect::<Option<Vec<_>>>()?;
+            values.sort_by(f64::total_cmp);
+            Some(values[values.len() / 2])
+        };
+        let row = |figure| {
+            Some(Row {
+                figure,
+                ours: median(&|ours, _| ours.get(figure))?,
+                theirs: median(&|_, theirs| theirs.get(figure)),
+                ratio: median(&|ours, theirs| Some(ours.get(figure)? / theirs.get(figure)?)),
+                goal: self.goals.iter().find_map(|&(name, goal)| (name == figure).then_some(goal)),
+            })
+        };
+        Ok(rounds[0].0.names().filter_map(row).collect())
+    }
+}
+
+impl Row {
+    pub(crate) fn meets(&self, goal: Goal) -> bool {
+        match goal {
+            Goal::TimesAtLeast(least) => self.ratio.is_some_and(|ratio| ratio >= least),
+            Goal::TimesAtMost(most) => self.ratio.is_some_and(|ratio| ratio <= most),
+            Goal::Within(margin) => self.theirs.is_some_and(|theirs| self.ours <= theirs + margin),
+            Goal::Below(limit) => self.ours < limit,
+        }
+    }
+}

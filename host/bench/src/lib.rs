@@ -1,0 +1,3 @@
+//! What the benchmark program and the Criterion benchmarks share.
+
+pub mod embedded;

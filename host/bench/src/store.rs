@@ -1,0 +1,51 @@
+//! A store on loopback, with its default settings.
+
+use serde_json::{Value, json};
+use velocity_test_stores::{Postgres, RedisServer};
+
+pub(crate) enum Store {
+    Memory,
+    Redis(RedisServer),
+    Postgres(Postgres),
+}
+
+impl Store {
+    pub(crate) fn redis() -> Self {
+        Self::Redis(RedisServer::start())
+    }
+
+    pub(crate) fn postgres() -> Self {
+        Self::Postgres(Postgres::start())
+    }
+
+    pub(crate) fn s3() -> Self {
+        Self::Memory
+    }
+
+    /// Its entry under `backends` in a configuration.
+    pub(crate) fn backend(&self) -> Value {
+        match self {
+            Self::Memory => json!({"component": "memory"}),
+            Self::Redis(redis) => json!({"component": "redis", "url": redis.url()}),
+            Self::Postgres(postgres) => json!({"component": "postgres", "url": postgres.url()}),
+        }
+    }
+
+    pub(crate) fn process_id(&self) -> Option<u32> {
+        match self {
+            Self::Redis(redis) => Some(redis.process_id()),
+            Self::Postgres(postgres) => Some(postgres.process_id()),
+            Self::Memory => None,
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> Option<f64> {
+        match self {
+            Self::Redis(redis) => redis.info("used_memory"),
+            Self::Postgres(postgres) => {
+                postgres.sql("select pg_database_size(current_database())").parse().ok()
+            }
+            Self::Memory => None,
+        }
+    }
+}
