@@ -160,12 +160,9 @@ impl Component {
 
 /// Whether the name is from the contract, in a version that semver does not let ours stand for.
 fn is_other_version(name: &str) -> bool {
-    fn compatible_part(version: &str) -> &str {
-        let parts = if version.starts_with("0.") { 2 } else { 1 };
-        version.match_indices('.').nth(parts - 1).map_or(version, |(end, _)| &version[..end])
-    }
     let (path, version) = name.split_once('@').unwrap_or((name, ""));
-    path.split('/').next() == Some(PACKAGE) && compatible_part(version) != compatible_part(VERSION)
+    path.split('/').next() == Some(PACKAGE)
+        && version.split('.').next() != VERSION.split('.').next()
 }
 
 impl fmt::Debug for Component {

@@ -15,7 +15,7 @@ use crate::guest::GuestState;
 use crate::{Fault, LoadError};
 
 pub(crate) const PACKAGE: &str = "velocity:backend";
-pub(crate) const VERSION: &str = "0.1.0";
+pub(crate) const VERSION: &str = "1.0.0";
 
 impl Interface {
     pub(crate) fn is_exported_by(self, component: &Component) -> bool {
@@ -46,7 +46,7 @@ impl Interface {
     }
 }
 
-/// The full name, such as `velocity:backend/counters@0.1.0`.
+/// The full name, such as `velocity:backend/counters@1.0.0`.
 impl fmt::Display for Interface {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{PACKAGE}/{}@{VERSION}", self.name())

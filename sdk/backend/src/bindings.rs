@@ -23,11 +23,11 @@ pub mod base {
 pub mod counting {
     wit_bindgen::generate!({
         path: "wit",
-        inline: "package velocity:counting; world counting { export velocity:backend/counters@0.1.0; }",
+        inline: "package velocity:counting; world counting { export velocity:backend/counters@1.0.0; }",
         additional_derives: [PartialEq, Eq],
         with: {
-            "velocity:backend/types@0.1.0": crate::bindings::types,
-            "velocity:backend/counters@0.1.0": generate,
+            "velocity:backend/types@1.0.0": crate::bindings::types,
+            "velocity:backend/counters@1.0.0": generate,
         },
         pub_export_macro: true,
         export_macro_name: "export_counters",
@@ -37,11 +37,11 @@ pub mod counting {
 pub mod seedable {
     wit_bindgen::generate!({
         path: "wit",
-        inline: "package velocity:seedable; world seedable { export velocity:backend/seeding@0.1.0; }",
+        inline: "package velocity:seedable; world seedable { export velocity:backend/seeding@1.0.0; }",
         additional_derives: [PartialEq, Eq],
         with: {
-            "velocity:backend/types@0.1.0": crate::bindings::types,
-            "velocity:backend/seeding@0.1.0": generate,
+            "velocity:backend/types@1.0.0": crate::bindings::types,
+            "velocity:backend/seeding@1.0.0": generate,
         },
         pub_export_macro: true,
         export_macro_name: "export_seeding",
@@ -51,11 +51,11 @@ pub mod seedable {
 pub mod recording {
     wit_bindgen::generate!({
         path: "wit",
-        inline: "package velocity:recording; world recording { export velocity:backend/records@0.1.0; }",
+        inline: "package velocity:recording; world recording { export velocity:backend/records@1.0.0; }",
         additional_derives: [PartialEq, Eq],
         with: {
-            "velocity:backend/types@0.1.0": crate::bindings::types,
-            "velocity:backend/records@0.1.0": generate,
+            "velocity:backend/types@1.0.0": crate::bindings::types,
+            "velocity:backend/records@1.0.0": generate,
         },
         pub_export_macro: true,
         export_macro_name: "export_records",
@@ -65,11 +65,11 @@ pub mod recording {
 pub mod storing {
     wit_bindgen::generate!({
         path: "wit",
-        inline: "package velocity:storing; world storing { export velocity:backend/blobs@0.1.0; }",
+        inline: "package velocity:storing; world storing { export velocity:backend/blobs@1.0.0; }",
         additional_derives: [PartialEq, Eq],
         with: {
-            "velocity:backend/types@0.1.0": crate::bindings::types,
-            "velocity:backend/blobs@0.1.0": generate,
+            "velocity:backend/types@1.0.0": crate::bindings::types,
+            "velocity:backend/blobs@1.0.0": generate,
         },
         pub_export_macro: true,
         export_macro_name: "export_blobs",

@@ -28,11 +28,7 @@ fn renamed(from: &str, to: &str) -> Vec<u8> {
 #[test]
 fn a_component_describes_itself() {
     assert_eq!(COMPONENT.sha256(), hex::encode(Sha256::digest(&*BYTES)));
-    assert!(COMPONENT.interfaces().eq([
-        Interface::Lifecycle,
-        Interface::Counters,
-        Interface::Seeding
-    ]));
+    assert!(COMPONENT.interfaces().eq(Interface::ALL.iter().copied()));
     assert!(COMPONENT.exports().contains(&Interface::Counters.to_string()));
     assert!(COMPONENT.imports().iter().any(|name| name.starts_with("wasi:sockets/tcp@")));
 }
@@ -45,7 +41,7 @@ fn what_is_no_backend_is_refused_with_what_was_expected() {
         (b"\0asm\x01\0\0\0", "core module"),
         (&BYTES[..1000], "damaged"),
         (EMPTY_COMPONENT, "exports velocity:backend/lifecycle@"),
-        (&renamed("/counters@0.1.", "/counters@0.2."), "uses \"velocity:backend/counters@0.2."),
+        (&renamed("/counters@1.", "/counters@2."), "uses \"velocity:backend/counters@2."),
         (&renamed("check-health", "check-wealth"), "no function `check-health`"),
         (&renamed("as-of", "as-at"), "`apply` has another type"),
         (&renamed("backend/secrets", "backend/sockets"), "velocity:backend/sockets"),
@@ -60,7 +56,7 @@ async fn an_optional_interface_may_be_missing() {
     let file = tempfile::NamedTempFile::new().unwrap();
     fs::write(&file, renamed("velocity:backend/counters", "somebody:backend/counters")).unwrap();
     let component = SANDBOX.load_file(file.path()).unwrap();
-    assert!(component.interfaces().eq([Interface::Lifecycle, Interface::Seeding]));
+    assert!(component.has(Interface::Seeding) && !component.has(Interface::Counters));
 
     let mut instance = component.open(&Arc::new(settings().build().unwrap())).await.unwrap();
     let purged = instance.purge("acme", &Scope::Namespace, None).await;

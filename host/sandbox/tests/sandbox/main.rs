@@ -1,5 +1,6 @@
 //! Proves that the sandbox holds, with a real component that misbehaves on command.
 
+mod frozen;
 mod isolation;
 mod limits;
 mod link_faults;

@@ -1,7 +1,8 @@
 //! Replies from a real guest are checked before a caller sees them.
 
+use velocity_sandbox::contract::records::Lookup;
 use velocity_sandbox::contract::{
-    Aggregation, Batch, Change, Event, Plan, Series, Status, Touch, Window,
+    Aggregation, Batch, Change, Event, Payload, Plan, Series, Status, Touch, Window,
 };
 use velocity_sandbox::{Fault, Instance, InvalidCall, InvalidReply, Limit};
 
@@ -78,6 +79,21 @@ async fn every_other_reply_is_checked_too() {
         InvalidReply::Count { items: "marks", expected: 1, found: 0 },
     ];
     assert_eq!(faults, breaches.map(Fault::from));
+}
+
+#[tokio::test]
+async fn records_and_payloads_are_checked_too() {
+    let lookups = [Lookup { partition: "p".into(), keys: vec!["k".into()] }];
+    let payload = Payload { name: "n".into(), token: "t".into() };
+    let mut right = answering("rightly").await;
+    assert_eq!(right.get_records(&lookups, None).await.unwrap().len(), 1);
+    assert_eq!(right.read_payload(&payload, 0, 3).await, Ok(Some(vec![0; 3])));
+
+    let faults = [
+        answering("too-few").await.get_records(&lookups, None).await.unwrap_err(),
+        answering("too-few").await.read_payload(&payload, 0, 3).await.unwrap_err(),
+    ];
+    assert!(faults.iter().all(Fault::leaves_outcome_unknown), "{faults:?}");
 }
 
 #[tokio::test]

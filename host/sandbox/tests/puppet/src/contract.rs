@@ -1,4 +1,4 @@
-//! The exports. The option `answer` picks how they break the contract.
+//! The exports for counting. The option `answer` picks how they break the contract.
 
 use std::sync::OnceLock;
 
@@ -14,7 +14,7 @@ pub(crate) static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
 pub(crate) struct Puppet;
 
-fn answer() -> &'static str {
+pub(crate) fn answer() -> &'static str {
     let options = &SETTINGS.get().unwrap().options;
     options.iter().find(|(name, _)| name == "answer").map_or("rightly", |(_, value)| value)
 }

@@ -7,11 +7,12 @@
 mod commands;
 mod contract;
 mod http;
+mod storage;
 mod tcp;
 
 #[allow(unsafe_code, unreachable_pub, reason = "generated")]
 mod bindings {
-    wit_bindgen::generate!({ path: "../../wit", world: "seedable-backend" });
+    wit_bindgen::generate!({ path: "../../wit", world: "complete-backend" });
 
     use crate::contract::Puppet;
     export!(Puppet);
