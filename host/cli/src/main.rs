@@ -1,8 +1,10 @@
 //! The `velocity` command.
 
+mod client;
 mod commands;
 mod config;
 mod credentials;
+mod exit;
 mod logging;
 mod sample;
 mod service;
@@ -24,15 +26,14 @@ struct Arguments {
     command: commands::Command,
 }
 
-#[tokio::main]
-async fn main() -> ExitCode {
-    let Err(error) = Arguments::parse().command.run().await else {
-        return ExitCode::SUCCESS;
-    };
-    // Mistakes begin with their file and line, where editors look for them.
-    match error.downcast_ref::<velocity_document::Mistakes>() {
-        Some(mistakes) => eprintln!("{mistakes}"),
-        None => eprintln!("error: {error:#}"),
-    }
-    ExitCode::FAILURE
+fn main() -> ExitCode {
+    run(Arguments::parse()).map_or_else(|error| exit::report(&error), |()| ExitCode::SUCCESS)
+}
+
+fn run(arguments: Arguments) -> anyhow::Result<()> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(arguments.command.run());
+    // A read of standard input cannot be cancelled, and would hold the exit up.
+    runtime.shutdown_background();
+    result
 }

@@ -53,7 +53,7 @@ pub enum LengthError {
 
 impl Length {
     /// The most milliseconds that this length covers in UTC, or for months a little more.
-    pub(crate) fn longest_ms(self) -> u64 {
+    pub fn longest_ms(self) -> u64 {
         match self {
             Self::Millis(millis) => millis,
             Self::Months(months) => {

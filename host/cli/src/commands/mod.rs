@@ -1,6 +1,8 @@
 //! The subcommands, one to a file.
 
 mod check;
+mod completions;
+mod count;
 mod dev;
 mod init;
 mod serve;
@@ -18,6 +20,12 @@ pub(crate) enum Command {
     Serve(serve::Serve),
     /// Validate a configuration and its features, without reaching any store
     Check(check::Check),
+    /// Record an event, and show its velocities
+    Record(count::Record),
+    /// Show a subject's velocities, and count nothing
+    Query(count::Query),
+    /// Print a script that completes this command in a shell
+    Completions(completions::Completions),
 }
 
 impl Command {
@@ -27,6 +35,9 @@ impl Command {
             Self::Init(init) => init.run(),
             Self::Serve(serve) => serve.run().await,
             Self::Check(check) => check.run().await,
+            Self::Record(record) => record.run().await,
+            Self::Query(query) => query.run().await,
+            Self::Completions(completions) => completions.run(),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use velocity_document::{Site, Value, read_file};
+use velocity_document::{Site, Value};
 use velocity_engine::PoolSettings;
 use velocity_features::Length;
 use velocity_sandbox::{Limits, Settings, SettingsBuilder, SettingsError};
@@ -14,7 +14,6 @@ use super::{scalars, secret};
 
 const FIELDS: &[&str] =
     &["component", "url", "allow", "options", "secrets", "caFile", "instances", "limits"];
-const MAX_CA_BYTES: usize = 4 << 20;
 const MAX_INSTANCES: usize = 256;
 const MAX_CALL_TIME: Length = Length::Millis(600_000);
 /// All that a 32-bit component can address.
@@ -121,7 +120,7 @@ fn code(value: &Value, directory: &Path) -> Option<Code> {
 }
 
 fn ca_pem(value: &Value, directory: &Path) -> Option<Vec<u8>> {
-    read_file(&scalars::path(value, directory)?, MAX_CA_BYTES).map_err(|e| value.report(e)).ok()
+    scalars::read_pem(&scalars::path(value, directory)?).map_err(|e| value.report(e)).ok()
 }
 
 fn limits(value: &Value) -> Option<Limits> {

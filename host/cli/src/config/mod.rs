@@ -23,6 +23,7 @@ pub(crate) use self::backends::{Backend, Code};
 pub(crate) use self::control::Control;
 pub(crate) use self::listen::{DEFAULT_LISTEN, is_loopback, parse_address};
 pub(crate) use self::namespaces::Namespace;
+pub(crate) use self::scalars::read_pem;
 
 const FIELDS: &[&str] = &[
     "listen",

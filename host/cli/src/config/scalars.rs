@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use velocity_document::Value;
+use velocity_document::{FileError, Value, read_file};
 use velocity_features::Length;
 
 const MAX_DEADLINE: Length = Length::Millis(60_000);
+const MAX_PEM_BYTES: usize = 4 << 20;
 
 /// Checks the name of a namespace or a backend, which goes into URLs, keys and logs as it is.
 pub(super) fn check_name(name: &str, at: &Value) -> Option<()> {
@@ -31,4 +32,8 @@ pub(super) fn deadline(value: &Value) -> Option<Duration> {
 pub(super) fn path(value: &Value, directory: &Path) -> Option<PathBuf> {
     let path = value.text()?;
     value.require(!path.is_empty(), "the path is empty").map(|()| directory.join(path))
+}
+
+pub(crate) fn read_pem(path: &Path) -> Result<Vec<u8>, FileError> {
+    read_file(path, MAX_PEM_BYTES)
 }

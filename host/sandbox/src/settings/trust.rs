@@ -1,4 +1,4 @@
-//! Which certificate authorities a backend's TLS trusts.
+//! Which certificate authorities a TLS client trusts.
 
 use std::error::Error;
 use std::sync::{Arc, LazyLock};
@@ -18,13 +18,20 @@ static SYSTEM: LazyLock<Arc<ClientConfig>> = LazyLock::new(|| {
     trusting(roots)
 });
 
-pub(super) enum Trust {
+/// The authorities whose certificates are accepted.
+pub enum Trust {
+    /// The system's.
     System,
+    /// Those of one file.
     Custom(Arc<ClientConfig>),
 }
 
 impl Trust {
-    pub(super) fn new(ca_pem: Option<&[u8]>) -> Result<Self, Box<dyn Error + Send + Sync>> {
+    /// Trusts the authorities in `ca_pem`, or else the system's.
+    ///
+    /// # Errors
+    /// If the text holds no certificate, or a broken one.
+    pub fn new(ca_pem: Option<&[u8]>) -> Result<Self, Box<dyn Error + Send + Sync>> {
         let Some(ca_pem) = ca_pem else {
             return Ok(Self::System);
         };
@@ -38,7 +45,8 @@ impl Trust {
         Ok(Self::Custom(trusting(roots)))
     }
 
-    pub(super) fn client_config(&self) -> Arc<ClientConfig> {
+    /// The settings for a connection.
+    pub fn client_config(&self) -> Arc<ClientConfig> {
         match self {
             Self::System => SYSTEM.clone(),
             Self::Custom(config) => config.clone(),

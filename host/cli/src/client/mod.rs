@@ -1,0 +1,12 @@
+//! What the commands that call a running server share.
+
+mod call;
+mod connect;
+mod files;
+mod options;
+pub(crate) mod output;
+mod reply;
+
+pub(crate) use self::files::{Input, Output};
+pub(crate) use self::options::{Client, ClientOptions};
+pub(crate) use self::reply::Problem;
