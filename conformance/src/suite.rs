@@ -17,6 +17,8 @@ pub(crate) enum Need {
     Aggregation(Aggregation),
     Idempotency,
     Seeding,
+    Records,
+    Blobs,
     /// State that outlives the instance.
     Store,
     StoreClock,
@@ -31,12 +33,13 @@ impl Need {
         let Scale { capabilities, window_type, .. } = scale;
         let declared =
             |holds, name: &str| require(holds, &format!("the backend does not declare `{name}`"));
+        let exported = |interface: Interface| {
+            let reason = format!("the backend does not export `{}`", interface.name());
+            require(candidate.has(interface), &reason)
+        };
         match self {
             Self::Counters => {
-                require(
-                    candidate.has(Interface::Counters),
-                    "the backend does not export `counters`",
-                )?;
+                exported(Interface::Counters)?;
                 declared(
                     scale.aggregations().next().is_some(),
                     &format!("{}.*", spelled(window_type)),
@@ -47,9 +50,9 @@ impl Need {
                 declared(capabilities.supports(*window_type, aggregation), &name)
             }
             Self::Idempotency => declared(capabilities.idempotency(), "idempotency"),
-            Self::Seeding => {
-                require(candidate.has(Interface::Seeding), "the backend does not export `seeding`")
-            }
+            Self::Seeding => exported(Interface::Seeding),
+            Self::Records => exported(Interface::Records),
+            Self::Blobs => exported(Interface::Blobs),
             Self::Store => require(
                 capabilities.durability() != Durability::Instance,
                 "the backend's state lives in its instance",

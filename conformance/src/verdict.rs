@@ -13,6 +13,16 @@ pub(crate) enum Stop {
     Fail(String),
 }
 
+impl Stop {
+    /// Puts the circumstances before a failure's reason.
+    pub(crate) fn within(self, circumstances: &str) -> Self {
+        match self {
+            Self::Fail(reason) => Self::Fail(format!("{circumstances}, {reason}")),
+            skip => skip,
+        }
+    }
+}
+
 pub(crate) type Verdict<T = ()> = Result<T, Stop>;
 
 /// Fails the scenario with the message, unless the condition holds.

@@ -1,9 +1,22 @@
 //! A backend with the one quirk that its option `quirk` names. It wraps the Redis backend if it is
 //! given a `url`, and otherwise the memory backend.
 
+/// Calls a method of the wrapped backend.
+macro_rules! wrapped {
+    ($flawed:ident.$($call:tt)+) => {
+        match &mut $flawed.redis {
+            Some(redis) => redis.$($call)+,
+            None => $flawed.memory.$($call)+,
+        }
+    };
+}
+
+mod blobs;
 mod distort;
 mod quirk;
+mod records;
 
+use std::collections::BTreeMap;
 use std::hint::black_box;
 
 use velocity_backend_memory::Memory;
@@ -22,19 +35,11 @@ struct Flawed {
     memory: Memory,
     changes: Vec<Touch>,
     current_series: Vec<Hash>,
+    /// How many chunks each upload has been sent.
+    chunk_counts: BTreeMap<String, u32>,
 }
 
-velocity_backend_sdk::export!(Flawed: Counters, Seeding);
-
-/// Calls a method of the wrapped backend.
-macro_rules! wrapped {
-    ($flawed:ident.$($call:tt)+) => {
-        match &mut $flawed.redis {
-            Some(redis) => redis.$($call)+,
-            None => $flawed.memory.$($call)+,
-        }
-    };
-}
+velocity_backend_sdk::export!(Flawed: Counters, Seeding, Records, Blobs);
 
 impl Flawed {
     fn clock(&self, now: Option<Instant>) -> Option<Instant> {
@@ -127,6 +132,7 @@ impl Backend for Flawed {
             memory: Memory::open(&mut Settings::new(None, Vec::new()))?,
             changes: Vec::new(),
             current_series: Vec::new(),
+            chunk_counts: BTreeMap::new(),
         })
     }
 

@@ -69,9 +69,21 @@ quirks! {
     BreaksWhenBusy,
     SlowsWithHistory,
 
+    RoundsRevisions,
+    FoldsCase,
+    IgnoresDeadlines,
+    CommitsWriteByWrite,
+    ListsExpiredItems,
+    EndsAtAnEmptyPage,
+    AppendsChunks,
+    DeletesByPrefix,
+    RevivesDeletedUploads,
+
     ReadsZeroWhenDown,
     ResendsAfterLostReply,
     UsesItsOwnClock,
     /// Acknowledges, but drops, a write that meets another instance's.
     LosesRaces,
+    /// Checks a commit's conditions in one step, and writes in another.
+    ChecksThenWrites,
 }

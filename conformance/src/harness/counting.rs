@@ -201,7 +201,7 @@ impl Trial<'_> {
         Judge { model: &mut self.model, capabilities: &self.scale.capabilities }
     }
 
-    fn during(&self, function: &str, stop: Stop) -> Stop {
+    pub(super) fn during(&self, function: &str, stop: Stop) -> Stop {
         Stop::Fail(format!("`{function}` at {:+} ms: {stop}", self.now() - self.origin))
     }
 }

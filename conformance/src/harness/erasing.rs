@@ -44,15 +44,17 @@ impl Trial<'_> {
         Err(Stop::Fail(format!("a sweep still had more waiting after {MOST_SLICES} slices")))
     }
 
-    /// Purges the trial's namespaces, whatever state its links and its instance are in.
+    /// Erases all that the trial wrote, whatever state its links and its instance are in.
     pub(crate) async fn clean_up(&mut self) -> Verdict {
-        if self.model.namespaces().next().is_some() {
+        let has_counted = self.model.namespaces().next().is_some();
+        if has_counted || !self.partitions.is_empty() || !self.payloads.is_empty() {
             self.recover().await?;
         }
         for namespace in self.model.namespaces() {
             self.replica.purge(namespace, &Scope::Namespace).await?;
         }
-        Ok(())
+        self.delete_records().await?;
+        self.delete_payloads().await
     }
 
     async fn purge_within(&mut self, cells: &Cells, series: Option<Vec<Hash>>) -> Verdict<u64> {

@@ -3,24 +3,32 @@
 //! A trial sends each call to both the backend and the reference model, and fails at the first
 //! reply that the model does not allow. Scenarios add the numbers that the rule is about.
 
+mod blobs;
 mod cells;
 mod counting;
 mod erasing;
+pub(crate) mod partition;
+mod records;
 mod replica;
 mod scale;
 mod seeding;
 
+use futures_util::future::join_all;
 use velocity_sandbox::contract::{Instant, Plan, PlanId, Series};
 use velocity_sandbox::{Capabilities, Durability, Instance, Links};
 
 pub(crate) use self::cells::{Cells, Definitions};
 pub(crate) use self::counting::failure_of;
+use self::partition::Partition;
 pub(crate) use self::replica::Replica;
 pub(crate) use self::scale::{AGGREGATIONS, Scale, WINDOW_TYPES};
 use crate::events::hash_of;
 use crate::model::Model;
 use crate::verdict::{Called, Verdict};
 use crate::{Candidate, Options};
+
+/// The most instances that race.
+pub(crate) const MOST_RACERS: u64 = 4;
 
 /// How much a subject has been through when a scenario first writes to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +48,9 @@ pub(crate) struct Trial<'a> {
     other_replica: Option<Replica>,
     load: Load,
     namespace: String,
+    partitions: Vec<Partition>,
+    /// The names of the payloads that the trial has begun.
+    payloads: Vec<String>,
     /// Where the clock starts. It is ahead of the real one, so that no store expires anything.
     origin: Instant,
 }
@@ -65,6 +76,8 @@ impl<'a> Trial<'a> {
             other_replica: None,
             model: Model::new(origin),
             namespace: throwaway_namespace(),
+            partitions: Vec::new(),
+            payloads: Vec::new(),
             candidate,
             options,
             scale,
@@ -83,6 +96,11 @@ impl<'a> Trial<'a> {
 
     pub(crate) fn capabilities(&self) -> &Capabilities {
         &self.scale.capabilities
+    }
+
+    /// How the name begins of all that the trial writes.
+    pub(crate) fn namespace(&self) -> &str {
+        &self.namespace
     }
 
     pub(crate) fn links(&self) -> &Links {
@@ -177,6 +195,25 @@ impl<'a> Trial<'a> {
             self.other_replica = Some(std::mem::replace(&mut self.replica, other));
         }
         Ok(())
+    }
+
+    /// Runs this on several instances at once, each with its number, and gives what each returns.
+    pub(crate) async fn race<T>(
+        &mut self,
+        run: impl AsyncFn(u64, &mut Replica, &Model) -> Verdict<T>,
+    ) -> Verdict<Vec<T>> {
+        // The trial's own instance is the first, so that `max-instances` holds.
+        self.other_replica = None;
+        let mut others = Vec::new();
+        for _ in 1..most_replicas(self.capabilities()).min(MOST_RACERS) {
+            others.push(Replica::start(self.candidate, 0).await?);
+        }
+        let racers = (0..).zip([&mut self.replica].into_iter().chain(&mut others));
+        // All run to their end, so that no write lands after the trial has cleaned up.
+        join_all(racers.map(|(racer, replica)| run(racer, replica, &self.model)))
+            .await
+            .into_iter()
+            .collect()
     }
 
     /// Ends every instance and starts a new one.

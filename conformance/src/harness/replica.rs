@@ -68,6 +68,16 @@ impl Replica {
         Ok(())
     }
 
+    /// Deletes slice after slice.
+    pub(crate) async fn delete_payload(&mut self, name: &str) -> Verdict {
+        for _ in 0..MOST_SLICES {
+            if !self.instance.delete_payload(name).await.called("delete")? {
+                return Ok(());
+            }
+        }
+        Err(Stop::Fail(format!("a delete did not end within {MOST_SLICES} slices")))
+    }
+
     /// Purges slice after slice, and tells how much was erased.
     pub(crate) async fn purge(&mut self, namespace: &str, scope: &Scope) -> Verdict<u64> {
         let (mut erased, mut cursor) = (0u64, None);

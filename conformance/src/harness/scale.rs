@@ -32,7 +32,7 @@ impl Scale {
         let [sliding_ms, tumbling_ms] =
             WINDOW_TYPES.map(|window_type| capabilities.granularity_ms(window_type).unwrap_or(1));
         let step_ms = least_common_multiple(sliding_ms, tumbling_ms);
-        let longest_ms = capabilities.retention_ms().unwrap_or(0) / LONGEST_WINDOW_UNITS;
+        let longest_ms = capabilities.retention_ms().unwrap_or(u64::MAX) / LONGEST_WINDOW_UNITS;
         let unit_ms = (PREFERRED_UNIT_MS.min(longest_ms) / step_ms).max(1) * step_ms;
         Self { capabilities, window_type, unit_ms }
     }

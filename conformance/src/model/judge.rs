@@ -1,15 +1,20 @@
 //! Moves the model through a batch, and holds the backend's reply against it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use velocity_sandbox::contract::{
-    Aggregation, Instant, PlanId, Precision, Reading, Status, Window,
+    Aggregation, Hash, Instant, PlanId, Precision, Reading, Status, Window,
 };
 use velocity_sandbox::{Answer, Capabilities, ReadYourWrite, Touched};
 
 use super::truth::Truth;
 use super::windows::describe;
 use super::{Model, Source};
-use crate::events::{Cell, Change, Event, Touch};
+use crate::events::{Cell, Change, Event, Name, Touch};
 use crate::verdict::{Stop, Verdict, check, spelled};
+
+/// A series id, a subject and a `per` value.
+type Identity = (Hash, Name, Option<Name>);
 
 /// A touch that has readings, with the model's values just after it.
 struct Sighting<'a> {
@@ -41,29 +46,33 @@ impl Judge<'_> {
 
     /// Checks all of the reply to `apply`.
     pub(crate) fn apply(mut self, events: &[Event], answer: &Answer) -> Verdict {
-        let may_lag = self.read_your_write() == ReadYourWrite::BestEffort;
-        let (mut sightings, mut lagging) = (Vec::new(), Vec::new());
+        let level = self.read_your_write();
+        let aliases = self.aliases(if level == ReadYourWrite::Atomic { &[] } else { events });
+        // What each cell held before the touch at each position changed it.
+        let mut glimpses = BTreeMap::<_, Vec<_>>::new();
+        let mut sightings = Vec::new();
         self.walk(events, answer, |judge, index, touch, touched| {
             let plan = events[index].plan;
-            if may_lag {
-                lagging.push(judge.sight(index, plan, touch.cell, touched));
+            for &(plan, cell) in
+                aliases.get(&judge.identity(plan, touch.cell)).into_iter().flatten()
+            {
+                let truths = judge.model.truths(plan, cell, touched.as_of);
+                glimpses.entry((plan, cell)).or_default().push((sightings.len(), truths));
             }
             judge.write(plan, touch, touched, Source::Recorded);
             sightings.push(judge.sight(index, plan, touch.cell, touched));
         })?;
         for (position, own) in sightings.iter().enumerate() {
             self.check_readings(own, || {
-                let others = sightings[position..].iter().chain(&lagging);
-                let others =
-                    others.filter(|other| (other.plan, other.cell) == (own.plan, own.cell));
                 let whole_batch = self.model.truths(own.plan, own.cell, own.touched.as_of);
-                others.fold(whole_batch, |truths, other| {
-                    truths
-                        .into_iter()
-                        .zip(&other.truths)
-                        .map(|(one, other)| one.or(other))
-                        .collect()
-                })
+                let visible = (glimpses.get(&(own.plan, own.cell)).into_iter().flatten())
+                    .filter(|(at, _)| *at > position || level == ReadYourWrite::BestEffort);
+                visible.map(|(_, truths)| truths).chain([&whole_batch]).fold(
+                    own.truths.clone(),
+                    |truths, others| {
+                        truths.into_iter().zip(others).map(|(one, other)| one.or(other)).collect()
+                    },
+                )
             })?;
         }
         Ok(())
@@ -106,6 +115,21 @@ impl Judge<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The ways in which the events name each stored cell, since plans may share a series.
+    fn aliases(&self, events: &[Event]) -> BTreeMap<Identity, BTreeSet<(PlanId, Cell)>> {
+        let mut aliases = BTreeMap::<_, BTreeSet<_>>::new();
+        for Event { plan, touches, .. } in events {
+            for Touch { cell, .. } in touches {
+                aliases.entry(self.identity(*plan, *cell)).or_default().insert((*plan, *cell));
+            }
+        }
+        aliases
+    }
+
+    fn identity(&self, plan: PlanId, cell: Cell) -> Identity {
+        (self.model.series(plan, cell).id, cell.subject, cell.per)
     }
 
     fn settle(&mut self, event: &Event) -> Vec<Status> {

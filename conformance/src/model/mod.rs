@@ -7,6 +7,7 @@ mod catalog;
 mod claims;
 mod history;
 mod judge;
+mod shelves;
 mod truth;
 pub(crate) mod windows;
 
@@ -20,6 +21,7 @@ use self::claims::Claims;
 pub(crate) use self::history::Source;
 use self::history::{Fact, History};
 pub(crate) use self::judge::Judge;
+use self::shelves::Shelves;
 use self::truth::Truth;
 pub(crate) use self::truth::{OVERFLOW, is_about};
 use crate::events::{Cell, Change, Event, Name, Seed};
@@ -48,6 +50,7 @@ struct Namespace {
 #[derive(Debug)]
 pub(crate) struct Model {
     pub(crate) clock: Clock,
+    pub(crate) shelves: Shelves,
     plans: Vec<Plan>,
     namespaces: BTreeMap<String, Namespace>,
     next_serial: u64,
@@ -56,7 +59,13 @@ pub(crate) struct Model {
 impl Model {
     pub(crate) fn new(now: Instant) -> Self {
         let clock = Clock { now, latest: now };
-        Self { clock, plans: Vec::new(), namespaces: BTreeMap::new(), next_serial: 0 }
+        Self {
+            clock,
+            shelves: Shelves::default(),
+            plans: Vec::new(),
+            namespaces: BTreeMap::new(),
+            next_serial: 0,
+        }
     }
 
     pub(crate) fn set_clock(&mut self, now: Instant) {

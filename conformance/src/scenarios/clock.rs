@@ -6,10 +6,10 @@ use super::prelude::*;
 use crate::events::to_batch;
 use crate::harness::real_clock;
 
-const DAY_MS: i64 = 24 * 3_600_000;
+pub(super) const DAY_MS: i64 = 24 * 3_600_000;
 
 /// Two clocks that are both right differ by less.
-const TOLERANCE_MS: i64 = 10 * 60_000;
+pub(super) const TOLERANCE_MS: i64 = 10 * 60_000;
 
 pub(super) fn register(suite: &mut Suite) {
     suite

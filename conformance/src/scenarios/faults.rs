@@ -1,5 +1,6 @@
 //! The links to the store fail. Every answer stays true, and the backend recovers by itself.
 
+use std::fmt::Debug;
 use std::time::Duration;
 
 use velocity_sandbox::{Answer, Fault, LinkFault, Traffic};
@@ -45,8 +46,24 @@ pub(super) fn register(suite: &mut Suite) {
 }
 
 /// Evenly spread, from before the first byte to before the last.
-fn cuts(bytes: u64, fault: fn(u64) -> LinkFault) -> Vec<LinkFault> {
+pub(super) fn cuts(bytes: u64, fault: fn(u64) -> LinkFault) -> Vec<LinkFault> {
     (0..CUTS).map(|step| fault(bytes.saturating_sub(1) * step / (CUTS - 1))).collect()
+}
+
+pub(super) fn expect_unavailable<T: Debug>(function: &str, result: Result<T, Fault>) -> Verdict {
+    check!(
+        matches!(&result, Err(Fault::Backend(error)) if error.kind == ErrorKind::Unavailable),
+        "`{function}` should answer `unavailable`, but gave {result:?}"
+    );
+    Ok(())
+}
+
+/// What a call gave, unless it failed in a way that a broken link explains.
+pub(super) fn unless_broken<T>(function: &str, result: Result<T, Fault>) -> Verdict<Option<T>> {
+    match result {
+        Err(Fault::Backend(_) | Fault::Timeout(_)) => Ok(None),
+        other => other.map(Some).called(function),
+    }
 }
 
 /// Gives alice two events, in windows that are complete.
@@ -123,7 +140,7 @@ async fn try_under(
             trial
                 .expect(&cells, [1])
                 .await
-                .map_err(|stop| Stop::Fail(format!("after {fault:?} and a retry, {stop}")))?;
+                .map_err(|stop| stop.within(&format!("after {fault:?} and a retry")))?;
         }
     }
     Ok(())
@@ -215,16 +232,12 @@ async fn failed_write(trial: &mut Trial<'_>) -> Verdict {
 /// Reads alice, who has two events, under the fault.
 async fn read_under(trial: &mut Trial<'_>, alice: &Cells, fault: LinkFault) -> Verdict {
     trial.links().set(fault);
-    match trial.try_read(&[alice.look()]).await? {
-        Ok(answer) => {
-            let wrong = answer
-                .touches()
-                .flat_map(|touched| touched.readings)
-                .find(|reading| i128::from(reading.value) != 2);
-            check!(wrong.is_none(), "under {fault:?}, a value of 2 was read as {wrong:?}");
-        }
-        Err(Fault::Backend(_) | Fault::Timeout(_)) => {}
-        Err(other) => return Err(other).called("read"),
+    if let Some(answer) = unless_broken("read", trial.try_read(&[alice.look()]).await?)? {
+        let wrong = answer
+            .touches()
+            .flat_map(|touched| touched.readings)
+            .find(|reading| i128::from(reading.value) != 2);
+        check!(wrong.is_none(), "under {fault:?}, a value of 2 was read as {wrong:?}");
     }
     trial.recover().await?;
     trial.expect(alice, [2]).await

@@ -49,6 +49,12 @@ async fn capabilities_cohere(trial: &mut Trial<'_>) -> Verdict {
         declared.exact_limit_default().unwrap_or(0) <= declared.exact_limit_max().unwrap_or(0),
         "`tumbling.exact-limit-default` is above `tumbling.exact-limit-max`"
     );
+    let has_blobs = trial.candidate.has(Interface::Blobs);
+    check!(
+        [declared.blob_chunk_bytes(), declared.blob_max_bytes()].map(|bytes| bytes.is_some())
+            == [has_blobs; 2],
+        "a backend declares `blobs.chunk-bytes`, of at most 16 MiB, and `blobs.max-bytes` exactly if it exports `blobs`"
+    );
     check!(
         declared.durability() != Durability::Instance || declared.max_instances() == Some(1),
         "state that lives in the instance needs a `max-instances` of 1, or instances would disagree"

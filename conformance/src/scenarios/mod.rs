@@ -3,6 +3,7 @@
 //! In these scenarios an event adds 1 to a count, a sum and a distinct count alike, and an
 //! expectation lists one value for each window and holds for every aggregation.
 
+mod blobs;
 mod calendars;
 mod clock;
 mod completeness;
@@ -19,6 +20,7 @@ mod lifecycle;
 mod limits;
 mod purge;
 mod races;
+mod records;
 mod seeding;
 mod sums;
 mod windows;
@@ -62,6 +64,8 @@ pub(crate) fn suite() -> Suite {
         faults::register,
         cost::register,
         random::register,
+        records::register,
+        blobs::register,
     ] {
         register(&mut suite);
     }

@@ -23,7 +23,7 @@ pub(super) fn register(suite: &mut Suite) {
         .add("a namespace goes with its fingerprint", fingerprint)
         .add("a great many cells go, slice by slice", many_cells)
         .add_if(
-            &[Need::Idempotency],
+            &[Need::Idempotency, Need::AtomicFanOut],
             "a claim goes with its owner, though no touch had that subject",
             owner,
         )

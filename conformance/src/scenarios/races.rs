@@ -2,15 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use futures_util::future::try_join_all;
 use velocity_sandbox::{Answer, Fault, ReadYourWrite};
 
 use super::isolation::under_other_secret;
 use super::prelude::*;
 use crate::events::to_batch;
-use crate::harness::{Replica, most_replicas};
-
-const MOST_RACERS: u64 = 4;
+use crate::harness::{MOST_RACERS, Replica};
 
 pub(super) fn register(suite: &mut Suite) {
     let needs = [Need::Counters, Need::Replicas];
@@ -26,20 +23,13 @@ pub(super) fn register(suite: &mut Suite) {
         .add("of two secrets that arrive at once, one wins", two_secrets);
 }
 
-/// The trial's own instance is the first, so that `max-instances` holds.
-async fn more_racers(trial: &Trial<'_>) -> Verdict<Vec<Replica>> {
-    let count = most_replicas(trial.capabilities()).min(MOST_RACERS);
-    try_join_all((1..count).map(|_| Replica::start(trial.candidate, 0))).await
-}
-
 /// Each racer applies its batches in turn, and all have to succeed. Gives them with their answers.
 async fn race(
     trial: &mut Trial<'_>,
     batches_of: impl Fn(u64) -> Vec<Vec<Event>>,
 ) -> Verdict<Vec<(Vec<Event>, Answer)>> {
-    let mut others = more_racers(trial).await?;
-    let (model, now) = (&trial.model, Some(trial.now()));
-    let run = async |(racer, replica): (u64, &mut Replica)| {
+    let now = Some(trial.now());
+    let race = trial.race(async |racer, replica, model| {
         let mut answered = Vec::new();
         for events in batches_of(racer) {
             let instance = replica.knowing(model, events.iter().map(|event| event.plan)).await?;
@@ -49,9 +39,8 @@ async fn race(
             answered.push((events, answer));
         }
         Ok(answered)
-    };
-    let racers = (0..).zip([&mut trial.replica].into_iter().chain(&mut others));
-    let answered = try_join_all(racers.map(run)).await?.concat();
+    });
+    let answered = race.await?.concat();
     answered.iter().for_each(|(events, _)| trial.assume(events));
     Ok(answered)
 }

@@ -67,7 +67,7 @@ fn a_pass_and_a_skip_are_reported_with_the_components_hash() {
         "--filter",
         "unknown option",
         "--filter",
-        "a store that is down",
+        "a failure, never a zero",
         "--seed",
         "7",
     ]);
@@ -157,7 +157,7 @@ fn bad_arguments_are_refused_with_their_cause() {
             "expected a WebAssembly component",
         ),
         (&["absent.wasm"], "cannot read the component absent.wasm"),
-        (&["memry"], "is not a built-in backend (memory, "),
+        (&["memry"], "`memry` is not a built-in backend ("),
         (&["memory", "--option", "colour=red"], "unknown option `colour`"),
         (&["memory", "--secret", "horse"], "--secret takes a name"),
         (&["memory", "--secret-file", "token=absent"], "cannot read the file of secret"),

@@ -4,7 +4,7 @@ use velocity_sandbox::{Settings, SettingsBuilder};
 use velocity_tck::{Options, Outcome, Report};
 use velocity_test_stores::RedisServer;
 
-use crate::support::{FLAWED, assert_certified, only, run};
+use crate::support::{FLAWED, IN_INSTANCE, assert_certified, leftovers, only, run};
 
 fn with_quirk(quirk: &str, server: Option<&RedisServer>) -> SettingsBuilder {
     let settings = Settings::builder(quirk).option("quirk", quirk);
@@ -63,30 +63,35 @@ caught! {
     unflagged_best_effort: "HidesItsBestEffort", "flagged as approximate", "though the backend is best-effort";
     wrong_only_when_busy: "BreaksWhenBusy", "alone or in a batch [sliding, busy]", "(sum, ";
     growing_cost: "SlowsWithHistory", "earlier ones did [tumbling]", "an event took";
+    rounded_revisions: "RoundsRevisions", "all of its 64 bits", "revision 9007199254740992";
+    case_blind_partitions: "FoldsCase", "partitions with similar names", "should be Verdict::Committed";
+    deadline_ignored: "IgnoresDeadlines", "millisecond of its deadline", "should be Verdict::Late";
+    torn_commit: "CommitsWriteByWrite", "stops the whole commit", "it should give \"k0000\"";
+    expired_item_listed: "ListsExpiredItems", "millisecond of its expiry", "should give no more items";
+    scan_cut_short: "EndsAtAnEmptyPage", "past items that have expired", "but gives no more items";
+    chunks_in_order_of_arrival: "AppendsChunks", "in any order", "bytes 0..262144 of";
+    neighbours_deleted: "DeletesByPrefix", "payloads with similar names", "read as absent";
+    revived_upload: "RevivesDeletedUploads", "cannot be finished", "`finish` succeeded";
 }
 
 caught! {
     with Some(&RedisServer::start());
-    zero_when_the_store_is_down: "ReadsZeroWhenDown", "a store that is down", "should answer `unavailable`";
-    resend_after_a_lost_reply: "ResendsAfterLostReply", "whose reply is lost", "but they are [2, 2, 1]";
-    own_clock: "UsesItsOwnClock", "the instance's clock", "declares `store-clock`";
+    zero_when_the_store_is_down: "ReadsZeroWhenDown", "a failure, never a zero", "should answer `unavailable`";
+    resend_after_a_lost_reply: "ResendsAfterLostReply", "whose reply is lost", "but they are [1, 1, 1]";
+    own_clock: "UsesItsOwnClock", "clock: the instance's clock", "declares `store-clock`";
     lost_updates: "LosesRaces", "the counts 1 to N [sliding]", "see their own write";
+    two_winners: "ChecksThenWrites", "to be absent, one wins", "each found one key absent";
+    absent_when_the_store_is_down: "ReadsZeroWhenDown", "record faults: a store that is down", "should answer `unavailable`";
+    conflict_with_its_own_commit: "ResendsAfterLostReply", "a commit whose reply is cut", "Conflict]), and 2 of them exist";
+    deadline_by_its_own_clock: "UsesItsOwnClock", "records: the instance's clock", "declares `store-clock`";
+    dead_lease: "UsesItsOwnClock", "held up past its deadline", "it should be late";
 }
 
 #[tokio::test]
 async fn a_tumbling_best_effort_backend_conforms() {
-    let skips = [
-        "[sliding",
-        "calendar",
-        "idempotency:",
-        "claim",
-        "each bucket",
-        "any of its buckets",
-        "the instance's clock",
-        "races:",
-        "faults:",
-    ];
-    assert_certified(&FLAWED, with_quirk("Archive", None), &skips).await;
+    let skips =
+        ["[sliding", "calendar", "idempotency:", "claim", "each bucket", "any of its buckets"];
+    assert_certified(&FLAWED, with_quirk("Archive", None), &[&skips, IN_INSTANCE].concat()).await;
 }
 
 #[tokio::test]
@@ -99,11 +104,8 @@ async fn a_sliding_snapshot_backend_with_a_short_retention_conforms() {
         "idempotency:",
         "claim",
         "best-effort",
-        "the instance's clock",
-        "races:",
-        "faults:",
     ];
-    assert_certified(&FLAWED, with_quirk("Snapshot", None), &skips).await;
+    assert_certified(&FLAWED, with_quirk("Snapshot", None), &[&skips, IN_INSTANCE].concat()).await;
 }
 
 #[tokio::test]
@@ -130,5 +132,5 @@ async fn a_failed_scenario_is_cleaned_up() {
     let server = RedisServer::start();
     let options = only("gets the current values [sliding, busy]");
     sole_failure(&run(&FLAWED, with_quirk("CountsRetries", Some(&server)), &options).await);
-    assert_eq!(server.run::<u64>(&["DBSIZE"]), 0);
+    assert_eq!(leftovers(&server), [""; 0]);
 }

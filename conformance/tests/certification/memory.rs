@@ -2,10 +2,10 @@
 
 use velocity_sandbox::Settings;
 
-use crate::support::{assert_certified, built_in};
+use crate::support::{IN_INSTANCE, assert_certified, built_in};
 
 #[tokio::test]
 async fn conforms() {
-    let skips = ["best-effort", "the instance's clock", "races:", "faults:"];
+    let skips = [IN_INSTANCE, &["best-effort"]].concat();
     assert_certified(&built_in("memory"), Settings::builder("memory"), &skips).await;
 }

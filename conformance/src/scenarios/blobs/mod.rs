@@ -1,0 +1,13 @@
+//! The `blobs` interface, rule by rule.
+
+mod faults;
+mod payloads;
+mod races;
+
+use crate::suite::Suite;
+
+pub(super) fn register(suite: &mut Suite) {
+    payloads::register(suite);
+    races::register(suite);
+    faults::register(suite);
+}
