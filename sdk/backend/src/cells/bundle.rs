@@ -1,16 +1,17 @@
 //! The stored form of cells: a small head, and pages that are read only when needed.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Cell;
 use super::cell::History;
-use super::paged::Paged;
+use super::paged::{Paged, Wanted};
 use super::tree::Tree;
+use super::{Cell, Rulebook};
 use crate::stored::{decode, encode};
-use crate::{Hash, Result, Sketch};
+use crate::{Hash, Instant, Result, Sketch};
 
 /// The stored pages of one [`Bundle`], by number.
 pub type Pages = BTreeMap<u64, Vec<u8>>;
@@ -22,9 +23,13 @@ pub type Pages = BTreeMap<u64, Vec<u8>>;
 /// start again. Each round reaches one level deeper, for all of a batch's events at once.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Bundle {
-    /// By the id of their series.
+    /// By the id of their series. Removing one would strand its pages; [`discard`](Self::discard) it.
     pub cells: BTreeMap<Hash, Cell>,
+    /// Cells that nothing reads any more, kept until their pages are freed.
+    discarded: Vec<Cell>,
     next_page: u64,
+    #[serde(skip)]
+    wanted: Wanted,
     /// The pages that the opened parts referred to.
     #[serde(skip)]
     referred: BTreeSet<u64>,
@@ -45,17 +50,52 @@ impl Bundle {
     /// Reads a head, and those of its pages that have been fetched. An empty head has no cells.
     pub fn open(head: &[u8], fetched: &Pages) -> Result<Self> {
         let mut bundle: Self = if head.is_empty() { Self::default() } else { decode(head)? };
-        let mut opening = Opening { fetched, referred: BTreeSet::new(), outcome: Ok(()) };
+        let wanted = Rc::clone(&bundle.wanted);
+        let mut opening = Opening { fetched, wanted, referred: BTreeSet::new(), outcome: Ok(()) };
         bundle.walk(&mut opening);
         bundle.referred = opening.referred;
         opening.outcome.map(|()| bundle)
     }
 
     /// The pages that the work so far has lacked.
-    pub fn wanted_pages(&mut self) -> Vec<u64> {
-        let mut wanted = Wanted(Vec::new());
-        self.walk(&mut wanted);
-        wanted.0
+    pub fn wanted_pages(&self) -> Vec<u64> {
+        self.wanted.borrow().iter().copied().collect()
+    }
+
+    /// Takes the cells of some series out of use at once, however large, and says how many.
+    /// [`trim`](Self::trim) then erases them.
+    pub fn discard(&mut self, is_chosen: impl Fn(Hash) -> bool) -> usize {
+        let before = self.discarded.len();
+        let chosen = self.cells.extract_if(.., |series, _| is_chosen(*series));
+        self.discarded.extend(chosen.map(|(_, cell)| cell));
+        self.discarded.len() - before
+    }
+
+    /// Erases discarded cells, counting `room` down by one for each entry. Says whether all are gone.
+    pub fn erase_discarded(&mut self, room: &mut usize) -> Result<bool> {
+        let mut outcome = Ok(());
+        self.discarded.retain_mut(|cell| {
+            let left = cell.trim(None, Instant::MAX, room);
+            left.map_err(|error| outcome = Err(error)) != Ok(None)
+        });
+        outcome.map(|()| self.discarded.is_empty())
+    }
+
+    /// Frees discarded cells and expired entries, as [`Cell::trim`] does for one cell. Returns when
+    /// to trim again, or `None` if nothing is left. Without a rulebook, everything has expired.
+    pub fn trim(
+        &mut self,
+        rulebook: Option<&Rulebook>,
+        now: Instant,
+        room: &mut usize,
+    ) -> Result<Option<Instant>> {
+        // Going on after a failure marks the other cells' pages as wanted too.
+        let mut dues = vec![self.erase_discarded(room).map(|is_done| (!is_done).then_some(now))];
+        self.cells.retain(|series, cell| {
+            dues.push(cell.trim(rulebook.and_then(|rules| rules.feed(*series)), now, room));
+            dues.last() != Some(&Ok(None))
+        });
+        Ok(dues.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().min())
     }
 
     /// Encodes the cells. `fetched` is as it was for [`open`](Self::open).
@@ -65,12 +105,13 @@ impl Bundle {
         let mut closing = Closing { fetched, next_page: self.next_page, closed };
         self.walk(&mut closing);
         self.next_page = closing.next_page;
-        let head = if self.cells.is_empty() { Vec::new() } else { encode(&self) };
+        let is_empty = self.cells.is_empty() && self.discarded.is_empty();
+        let head = if is_empty { Vec::new() } else { encode(&self) };
         ClosedBundle { head, ..closing.closed }
     }
 
     fn walk(&mut self, pass: &mut impl Pass) {
-        for cell in self.cells.values_mut() {
+        for cell in self.cells.values_mut().chain(&mut self.discarded) {
             match &mut cell.history {
                 History::Totals(totals) => {
                     totals.recorded.walk(pass);
@@ -116,6 +157,7 @@ trait Pass: Sized {
 
 struct Opening<'a> {
     fetched: &'a Pages,
+    wanted: Wanted,
     referred: BTreeSet<u64>,
     outcome: Result<()>,
 }
@@ -125,18 +167,10 @@ impl Pass for Opening<'_> {
         self.referred.extend(page.number);
         let bytes = page.number.and_then(|number| self.fetched.get(&number));
         match bytes.map(|bytes| decode(bytes)).transpose() {
+            Ok(None) => page.wanted = Some(Rc::clone(&self.wanted)),
             Ok(value) => page.value = value,
             Err(error) => self.outcome = Err(error),
         }
-        self.descend(page);
-    }
-}
-
-struct Wanted(Vec<u64>);
-
-impl Pass for Wanted {
-    fn visit<T: Page>(&mut self, page: &mut Paged<T>) {
-        self.0.extend(page.number.filter(|_| page.is_wanted));
         self.descend(page);
     }
 }

@@ -14,7 +14,6 @@ mod feed;
 mod members;
 mod paged;
 mod rulebook;
-
 mod totals;
 mod tree;
 

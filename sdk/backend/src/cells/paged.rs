@@ -1,5 +1,9 @@
 //! The parts of a cell that can stay in the store until they are needed.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
@@ -22,6 +26,10 @@ pub(super) fn try_all(steps: impl IntoIterator<Item = Loaded<()>>) -> Loaded<()>
     if failures == 0 { Ok(()) } else { Err(Absent) }
 }
 
+/// The numbers of the pages that were needed and not loaded. They are kept apart from the pages'
+/// parents, since the work that follows may drop a parent.
+pub(super) type Wanted = Rc<RefCell<BTreeSet<u64>>>;
+
 /// A value that is stored as a page of its own. Its parent stores only the page's number.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(bound = "")]
@@ -30,17 +38,20 @@ pub(super) struct Paged<T> {
     pub(super) number: Option<u64>,
     #[serde(skip)]
     pub(super) value: Option<Box<T>>,
+    /// Where to ask for the page, if it is not loaded.
     #[serde(skip)]
-    pub(super) is_wanted: bool,
+    pub(super) wanted: Option<Wanted>,
 }
 
 impl<T> Paged<T> {
     pub(super) fn new(value: T) -> Self {
-        Self { number: None, value: Some(Box::new(value)), is_wanted: false }
+        Self { number: None, value: Some(Box::new(value)), wanted: None }
     }
 
     pub(super) fn get(&mut self) -> Loaded<&mut T> {
-        self.is_wanted = self.value.is_none();
+        if let Some(wanted) = &self.wanted {
+            wanted.borrow_mut().extend(self.number);
+        }
         self.value.as_deref_mut().ok_or(Absent)
     }
 }
