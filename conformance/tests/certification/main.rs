@@ -5,5 +5,6 @@
 mod command_line;
 mod flawed;
 mod memory;
+mod postgres;
 mod redis;
 mod support;
