@@ -76,6 +76,27 @@ impl RedisServer {
         fs::read(self.directory.path().join("dump.rdb")).expect("the dump")
     }
 
+    /// A line for each key, with its `DUMP`, both in hex.
+    pub fn save_keys(&self) -> String {
+        let mut connection = self.connect();
+        let line = |key: Vec<u8>| {
+            let value: Vec<u8> =
+                redis::cmd("DUMP").arg(&key).query(&mut connection).expect("a dump");
+            format!("{} {}\n", hex::encode(key), hex::encode(value))
+        };
+        self.run::<Vec<Vec<u8>>>(&["KEYS", "*"]).into_iter().map(line).collect()
+    }
+
+    /// Stores what [`RedisServer::save_keys`] gave, with no expiry.
+    pub fn restore_keys(&self, lines: &str) {
+        let mut restore = redis::pipe();
+        for (key, value) in lines.lines().filter_map(|line| line.split_once(' ')) {
+            let [key, value] = [key, value].map(|text| hex::decode(text).expect("hex"));
+            restore.cmd("RESTORE").arg(key).arg(0).arg(value);
+        }
+        restore.exec(&mut self.connect()).expect("restored keys");
+    }
+
     /// Kills the server, as a crash would.
     pub fn stop(&mut self) {
         self.process = None;

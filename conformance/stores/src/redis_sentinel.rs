@@ -27,12 +27,9 @@ impl RedisSentinel {
              sentinel failover-timeout {service} 3000"
         );
         let sentinel = RedisServer::launch(&config, &["--sentinel"]);
-        wait_until("the Sentinel knows the replica", || {
-            let replicas: Vec<HashMap<String, String>> =
-                sentinel.run(&["SENTINEL", "REPLICAS", service]);
-            replicas.iter().any(|one| one["flags"] == "slave" && one["master-link-status"] == "ok")
-        });
-        Self { servers, sentinel }
+        let group = Self { servers, sentinel };
+        group.wait_for_replica();
+        group
     }
 
     /// The Sentinel's URL.
@@ -57,5 +54,22 @@ impl RedisSentinel {
         let former = self.primary();
         self.sentinel.run::<()>(&["SENTINEL", "FAILOVER", Self::SERVICE]);
         wait_until("the replica is promoted", || self.primary() != former);
+    }
+
+    /// Makes a former primary the replica, sooner than the Sentinel would, and waits until another
+    /// failover is possible.
+    pub fn rejoin(&self, former: usize) {
+        // Clients that ask the Sentinel once a second may write to it until then.
+        std::thread::sleep(std::time::Duration::from_millis(1200));
+        self.servers[former].follow(&self.servers[1 - former]);
+        self.wait_for_replica();
+    }
+
+    fn wait_for_replica(&self) {
+        wait_until("the Sentinel knows the replica", || {
+            let replicas: Vec<HashMap<String, String>> =
+                self.sentinel.run(&["SENTINEL", "REPLICAS", Self::SERVICE]);
+            replicas.iter().any(|one| one["flags"] == "slave" && one["master-link-status"] == "ok")
+        });
     }
 }

@@ -7,4 +7,6 @@ mod flawed;
 mod memory;
 mod postgres;
 mod redis;
+mod redis_format;
+mod sample;
 mod support;
