@@ -172,6 +172,19 @@ paths:
             application/json:
               schema: {type: object}
 
+  /docs:
+    get:
+      operationId: getReference
+      tags: [discovery]
+      summary: This document as a page, from which requests can be sent
+      security: []
+      responses:
+        "200":
+          description: The page.
+          content:
+            text/html:
+              schema: {type: string}
+
 components:
   securitySchemes:
     apiKey: {type: apiKey, in: header, name: X-API-Key}
@@ -229,6 +242,7 @@ components:
 
     Event:
       type: object
+      description: A field that is null counts as left out.
       additionalProperties: false
       required: [subject]
       properties:

@@ -59,6 +59,7 @@ impl Api {
                 Public::Health => Ok(handlers::health()),
                 Public::Readiness => handlers::readiness(&self.engine),
                 Public::OpenApi => Ok(handlers::open_api()),
+                Public::Reference => Ok(crate::reference::page()),
             };
         };
         let (role, operation) = routes::find(routes::NAMESPACED, &head.method, path)?;

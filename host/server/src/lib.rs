@@ -8,6 +8,7 @@ mod auth;
 mod connection;
 mod handlers;
 mod problem;
+mod reference;
 mod reply;
 mod request;
 mod routes;

@@ -12,6 +12,7 @@ pub(crate) enum Public {
     Health,
     Readiness,
     OpenApi,
+    Reference,
 }
 
 /// What is done in a namespace, for a caller with a role.
@@ -33,6 +34,7 @@ pub(crate) static PUBLIC: &[Route<Public>] = &[
     route(Method::GET, "/healthz", Public::Health),
     route(Method::GET, "/readyz", Public::Readiness),
     route(Method::GET, "/openapi.json", Public::OpenApi),
+    route(Method::GET, "/docs", Public::Reference),
 ];
 
 /// Under `/v1/{namespace}`.
