@@ -23,3 +23,5 @@ toolchain:
 
 servers:
 	@.ci/install-servers
+
+include .ci/tools.mk .ci/adoption.mk .ci/release.mk sdk/clients/clients.mk

@@ -1,0 +1,33 @@
+"""Holds groups of files in an llvm-cov JSON summary to their bars for line coverage."""
+
+import argparse
+import json
+import re
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("summary", type=Path)
+    parser.add_argument("bars", nargs="+", metavar="REGEX=PERCENT", help="the first match counts")
+    arguments = parser.parse_args()
+    files = json.loads(arguments.summary.read_text())["data"][0]["files"]
+    lines = {file["filename"].removeprefix(f"{ROOT}/"): file["summary"]["lines"] for file in files}
+
+    status = 0
+    for bar in arguments.bars:
+        pattern, _, least = bar.rpartition("=")
+        group = [lines.pop(name) for name in list(lines) if re.match(pattern, name)]
+        total = sum(file["count"] for file in group)
+        percent = 100 * sum(file["covered"] for file in group) / total if total else 0
+        print(f"{pattern}: {percent:.1f}% of {total} lines; the bar is {least}%")
+        if percent < float(least):
+            status = 1
+    return status
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,52 @@
+# What takes a build of its own, or the internet. RELEASE.md describes these targets.
+
+.PHONY: version audit coverage archive test-install crates sbom checksums
+
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+ARCHIVE = velocity-$(VERSION)-$(shell rustc --print host-tuple)
+LIBRARIES := backend-sdk backend-aws document features sandbox engine gate server
+
+CORE := host/(engine|gate)/
+CORE_LINES := 85
+OTHER_LINES := 75
+
+version:
+	@echo $(VERSION)
+
+audit: $(CARGO_DENY)
+	$(CARGO_DENY) --locked check advisories
+
+# Tests kill their servers, so counters go straight to their files (%c) and not at exit.
+# Guests cannot be instrumented, which leaves their coverage to the conformance kit.
+coverage: toolchain servers $(LLVM_COV) $(PYTHON)/.installed
+	rustup component add llvm-tools
+	RUSTFLAGS=-Cllvm-args=-runtime-counter-relocation LLVM_PROFILE_FILE_NAME=velocity-%m%c.profraw \
+	  $(LLVM_COV) llvm-cov --no-rustc-wrapper --locked --workspace --json --summary-only \
+	  --output-path target/coverage.json
+	$(PYTHON)/python .ci/coverage.py target/coverage.json '$(CORE)=$(CORE_LINES)' 'host/(?!bench/)=$(OTHER_LINES)'
+
+archive: build
+	rm -rf target/$(ARCHIVE) && mkdir -p target/$(ARCHIVE)/components $(DIST)
+	cp target/release/velocity target/release/velocity-tck LICENSE CHANGELOG.md target/$(ARCHIVE)
+	for name in $(notdir $(wildcard backends/*)); do \
+	  cp target/guests/wasm32-wasip2/guest/velocity_backend_$$name.wasm target/$(ARCHIVE)/components/$$name.wasm || exit; \
+	done
+	tar -czf $(DIST)/$(ARCHIVE).tar.gz -C target $(ARCHIVE)
+	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && \
+	  tar -xzf $(DIST)/$(ARCHIVE).tar.gz -C "$$place" && .ci/try-binary "$$place/$(ARCHIVE)/velocity"
+
+test-install: toolchain
+	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && \
+	  (cd "$$place" && cargo install --locked --git "file://$(CURDIR)" --root . velocity) && \
+	  .ci/try-binary "$$place/bin/velocity"
+
+crates:
+	cargo package --locked $(LIBRARIES:%=--package velocity-%)
+	mkdir -p $(DIST) && cp $(LIBRARIES:%=target/package/velocity-%-$(VERSION).crate) $(DIST)
+
+sbom: $(SYFT)
+	SYFT_CHECK_FOR_APP_UPDATE=false $(SYFT) scan file:Cargo.lock --source-name velocity \
+	  --source-version $(VERSION) --output spdx-json=$(DIST)/velocity-$(VERSION).spdx.json
+
+checksums:
+	cd $(DIST) && sha256sum velocity* > SHA256SUMS

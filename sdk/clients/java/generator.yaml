@@ -1,0 +1,14 @@
+generatorName: java
+library: native
+invokerPackage: velocity.client
+apiPackage: velocity.client.api
+modelPackage: velocity.client.model
+globalProperties: {apiTests: false, modelTests: false}
+additionalProperties:
+  useJakartaEe: true
+  openApiNullable: false
+  hideGenerationTimestamp: true
+  # Otherwise every event is sent with `only: []`, which counts nothing.
+  containerDefaultToNull: true
+  # A later server may add a code.
+  enumUnknownDefaultCase: true

@@ -1,0 +1,72 @@
+package velocity.client;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.util.List;
+import java.util.UUID;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
+import velocity.client.api.CountingApi;
+import velocity.client.model.Answer;
+import velocity.client.model.Event;
+import velocity.client.model.Failure;
+import velocity.client.model.FeatureResult;
+import velocity.client.model.Problem;
+
+/** The generated client, against a running {@code velocity dev}. */
+class ClientTest {
+  private static final long DEADLINE_MS = 60_000;
+  private static final String BEYOND_A_DOUBLE = "9007199254740993";
+
+  private final ApiClient client = connect();
+  private final CountingApi counting = new CountingApi(client);
+  private final String id = UUID.randomUUID().toString();
+  private final Event event = new Event().subject("card:" + id);
+
+  private static ApiClient connect() {
+    ApiClient client = new ApiClient();
+    client.updateBaseUri(System.getenv("VELOCITY_URL"));
+    return client.setRequestInterceptor(
+        request -> request.header("X-API-Key", System.getenv("VELOCITY_KEY")));
+  }
+
+  private static String value(Answer answer, String feature, String window) {
+    return answer.getFeatures().get(feature).getWindows().get(window).getValue();
+  }
+
+  private Problem problemOf(Executable call) throws Exception {
+    ApiException refusal = assertThrows(ApiException.class, call);
+    return client.getObjectMapper().readValue(refusal.getResponseBody(), Problem.class);
+  }
+
+  @Test
+  void recordsOnceAndQueries() throws Exception {
+    event.value(BEYOND_A_DOUBLE).putDimensionsItem("ip", "203.0.113.7");
+    Answer first = counting.record("acme", event, DEADLINE_MS, "pay-1");
+    assertEquals(BEYOND_A_DOUBLE, value(first, "card.spend", "1d"));
+
+    Answer retry = counting.record("acme", event, DEADLINE_MS, "pay-1");
+    assertEquals(
+        FeatureResult.StatusEnum.DUPLICATE, retry.getFeatures().get("card.count").getStatus());
+    assertEquals("1", value(counting.query("acme", event, DEADLINE_MS), "card.count", "1h"));
+  }
+
+  @Test
+  void aFailedFeatureHasNoValue() throws Exception {
+    event.features(List.of("card.count", "card.absent"));
+    Answer answer = counting.record("acme", event, DEADLINE_MS, null);
+    FeatureResult absent = answer.getFeatures().get("card.absent");
+    assertEquals(Failure.CodeEnum.UNKNOWN_FEATURE, absent.getFailure().getCode());
+    assertNull(absent.getWindows());
+    assertEquals("1", value(answer, "card.count", "1h"));
+  }
+
+  @Test
+  void aRefusalIsAProblem() throws Exception {
+    event.windows(List.of("7m"));
+    Problem problem = problemOf(() -> counting.query("acme", event, DEADLINE_MS));
+    assertEquals(Problem.CodeEnum.UNSUPPORTED_WINDOW, problem.getCode());
+  }
+}

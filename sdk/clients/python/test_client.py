@@ -1,0 +1,61 @@
+"""The generated client, against a running `velocity dev`."""
+
+import os
+from uuid import uuid4
+
+import pytest
+from velocity_client import (
+    Answer,
+    ApiClient,
+    ApiException,
+    Configuration,
+    CountingApi,
+    Event,
+    Problem,
+)
+
+DEADLINE_MS = 60_000
+BEYOND_A_DOUBLE = "9007199254740993"
+
+client = ApiClient(
+    Configuration(host=os.environ["VELOCITY_URL"], access_token=os.environ["VELOCITY_KEY"])
+)
+counting = CountingApi(client)
+
+
+def value(answer: Answer, feature: str, window: str) -> str | None:
+    windows = answer.features[feature].windows
+    assert windows is not None
+    return windows[window].value
+
+
+def code_of(refusal: ApiException) -> str:
+    assert isinstance(refusal.data, Problem)
+    return refusal.data.code
+
+
+def test_records_once_and_queries() -> None:
+    event = Event(
+        subject=f"card:{uuid4()}", value=BEYOND_A_DOUBLE, dimensions={"ip": "203.0.113.7"}
+    )
+    first = counting.record("acme", event, DEADLINE_MS, idempotency_key="pay-1")
+    assert value(first, "card.spend", "1d") == BEYOND_A_DOUBLE
+
+    retry = counting.record("acme", event, DEADLINE_MS, idempotency_key="pay-1")
+    assert retry.features["card.count"].status == "DUPLICATE"
+    assert value(counting.query("acme", event, DEADLINE_MS), "card.count", "1h") == "1"
+
+
+def test_a_failed_feature_has_no_value() -> None:
+    event = Event(subject=f"card:{uuid4()}", features=["card.count", "card.absent"])
+    answer = counting.record("acme", event, DEADLINE_MS)
+    absent = answer.features["card.absent"]
+    assert absent.failure is not None
+    assert (absent.failure.code, absent.windows) == ("UNKNOWN_FEATURE", None)
+    assert value(answer, "card.count", "1h") == "1"
+
+
+def test_a_refusal_is_a_problem() -> None:
+    with pytest.raises(ApiException) as refusal:
+        counting.query("acme", Event(subject="card:1", windows=["7m"]), DEADLINE_MS)
+    assert code_of(refusal.value) == "UNSUPPORTED_WINDOW"

@@ -1,0 +1,57 @@
+// The generated client, against a running `velocity dev`.
+
+import assert from "node:assert/strict";
+import { randomUUID } from "node:crypto";
+import { test } from "node:test";
+import {
+  type Answer,
+  Configuration,
+  CountingApi,
+  type Problem,
+  ProblemFromJSON,
+  ResponseError,
+} from "velocity-client";
+
+const BEYOND_A_DOUBLE = "9007199254740993";
+
+const configuration = new Configuration({
+  basePath: process.env.VELOCITY_URL,
+  accessToken: process.env.VELOCITY_KEY,
+});
+const counting = new CountingApi(configuration);
+const call = { namespace: "acme", xDeadlineMs: 60_000 };
+
+function value(answer: Answer, feature: string, window: string): string | undefined {
+  return answer.features[feature].windows?.[window].value;
+}
+
+async function problemOf(reply: Promise<unknown>): Promise<Problem> {
+  const refusal: unknown = await reply.catch((error: unknown) => error);
+  assert(refusal instanceof ResponseError);
+  return ProblemFromJSON(await refusal.response.json());
+}
+
+test("records once and queries", async () => {
+  const dimensions = { ip: "203.0.113.7" };
+  const event = { subject: `card:${randomUUID()}`, value: BEYOND_A_DOUBLE, dimensions };
+  const first = await counting.record({ ...call, event, idempotencyKey: "pay-1" });
+  assert.equal(value(first, "card.spend", "1d"), BEYOND_A_DOUBLE);
+
+  const retry = await counting.record({ ...call, event, idempotencyKey: "pay-1" });
+  assert.equal(retry.features["card.count"].status, "DUPLICATE");
+  assert.equal(value(await counting.query({ ...call, event }), "card.count", "1h"), "1");
+});
+
+test("a failed feature has no value", async () => {
+  const event = { subject: `card:${randomUUID()}`, features: ["card.count", "card.absent"] };
+  const answer = await counting.record({ ...call, event });
+  assert.equal(answer.features["card.absent"].failure?.code, "UNKNOWN_FEATURE");
+  assert.equal(answer.features["card.absent"].windows, undefined);
+  assert.equal(value(answer, "card.count", "1h"), "1");
+});
+
+test("a refusal is a problem", async () => {
+  const event = { subject: "card:1", windows: ["7m"] };
+  const problem = await problemOf(counting.query({ ...call, event }));
+  assert.equal(problem.code, "UNSUPPORTED_WINDOW");
+});
