@@ -6,10 +6,12 @@ mod config;
 mod credentials;
 mod exit;
 mod logging;
+mod reload;
 mod sample;
 mod service;
 mod setup;
 mod signals;
+mod watch;
 
 use std::process::ExitCode;
 

@@ -5,15 +5,21 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 
 use anyhow::Context;
+use prometheus_client::metrics::info::Info;
+use prometheus_client::registry::Registry;
+use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket};
 use velocity_engine::Engine;
-use velocity_server::{ApiKeys, Server};
+use velocity_server::{ApiKeys, Server, serve_metrics};
 
+use crate::reload::Reloads;
 use crate::setup::Setup;
 use crate::signals;
 
 /// Room for the clients of a whole fleet to connect at once. The system may lower it.
 const BACKLOG: u32 = 4_096;
+/// Beyond the clients' connections: for the backends' own, and for the backlog during a drain.
+const SPARE_FILES: u64 = 16_384;
 
 /// Serves until SIGTERM or SIGINT, then drains. `announce` gets the bound address once requests
 /// will be answered, which does not wait for a store that is down.
@@ -23,8 +29,10 @@ pub(crate) async fn run(
 ) -> anyhow::Result<()> {
     let stop_requested = signals::stop_requested()?;
     // Binding comes first, so that a server that cannot listen changes nothing in a store.
-    let listener =
-        listen(setup.listen).with_context(|| format!("cannot listen on {}", setup.listen))?;
+    let bind = |address| listen(address).with_context(|| format!("cannot listen on {address}"));
+    let listener = bind(setup.listen)?;
+    let metrics_listener = setup.metrics.map(bind).transpose()?;
+    allow_open_files(setup.http.max_connections as u64);
 
     let mut engine = Engine::builder(setup.secret);
     for backend in setup.backends {
@@ -37,12 +45,41 @@ pub(crate) async fn run(
         engine = engine.namespace(namespace.name, namespace.features, namespace.settings);
     }
     let engine = Arc::new(engine.start().await?);
-    let server = Server::new(engine, Arc::new(ApiKeys::new(setup.keys)), setup.http);
+    let keys = Arc::new(ApiKeys::new(setup.keys));
+    let mut server = Server::new(engine, keys.clone(), setup.http);
+
+    let mut registry = Registry::with_prefix("velocity");
+    registry.register("build", "The build", Info::new([("version", env!("CARGO_PKG_VERSION"))]));
+    server.register_metrics(&mut registry);
+    let mut reloads = Reloads::new(&mut registry);
+    if let Some(file) = setup.file {
+        reloads.keys(file, keys);
+    }
+    if let Some(certificate) = setup.certificate {
+        server = server.with_tls(certificate.tls.clone());
+        reloads.certificate(certificate);
+    }
+    if let Some(listener) = metrics_listener {
+        tracing::info!(metrics = %listener.local_addr()?, "serving metrics");
+        tokio::spawn(serve_metrics(listener, registry));
+    }
 
     announce(listener.local_addr()?)?;
     server.serve(listener, stop_requested).await;
     tracing::info!("stopped");
     Ok(())
+}
+
+/// Under the usual soft limit of 1,024, clients could take the files that backends need.
+fn allow_open_files(connections: u64) {
+    let mut limit = getrlimit(Resource::Nofile);
+    let Some(current) = limit.current else { return };
+    let wanted = (connections + SPARE_FILES).min(limit.maximum.unwrap_or(u64::MAX)).max(current);
+    limit.current = Some(wanted);
+    let allowed = setrlimit(Resource::Nofile, limit).map_or(current, |()| wanted);
+    if allowed <= connections {
+        tracing::warn!(allowed, "the limit on open files is below `http.connections`");
+    }
 }
 
 fn listen(address: SocketAddr) -> io::Result<TcpListener> {

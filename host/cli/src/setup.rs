@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use velocity_document::{Mistake, Mistakes, Source};
 use velocity_engine::{Backend, NamespaceSettings, Secret};
@@ -10,11 +10,15 @@ use velocity_features::{Backends, FeatureSet};
 use velocity_sandbox::{Component, Durability, LoadError, Sandbox, StartError};
 use velocity_server::{ApiKey, ServerSettings};
 
-use crate::config::{self, Code};
+use crate::config::{self, Certificate, Code};
 
 /// Open backends and valid features. `check` stops here, and `serve` goes on.
 pub(crate) struct Setup {
+    /// The configuration, which is watched for its keys.
+    pub(crate) file: Option<PathBuf>,
     pub(crate) listen: SocketAddr,
+    pub(crate) certificate: Option<Certificate>,
+    pub(crate) metrics: Option<SocketAddr>,
     pub(crate) http: ServerSettings,
     pub(crate) secret: Secret,
     pub(crate) keys: Vec<ApiKey>,
@@ -33,8 +37,8 @@ impl Setup {
     /// Fails with the [`Mistakes`] of the configuration, its backends and its feature files together.
     pub(crate) async fn from_file(path: &Path) -> anyhow::Result<Self> {
         let directory = path.parent().unwrap_or(Path::new(""));
-        let environment = |name: &str| std::env::var(name).ok();
-        let (config, mut mistakes) = config::read(&Source::open(path)?, directory, &environment);
+        let (config, mut mistakes) =
+            config::read(&Source::open(path)?, directory, &config::environment);
         let Some(config) = config else { return Err(mistakes.into()) };
 
         let mut loader = Loader::new()?;
@@ -53,7 +57,10 @@ impl Setup {
             control.and_then(|chosen| chosen.map_err(|found| mistakes.push(found)).ok()?);
         let namespaces = namespaces(config.namespaces, &backends, &mut mistakes);
         let setup = config.listen.zip(config.secret).map(|(listen, secret)| Self {
+            file: Some(path.to_owned()),
             listen,
+            certificate: config.certificate,
+            metrics: config.metrics,
             http: config.http,
             secret,
             keys: config.keys,

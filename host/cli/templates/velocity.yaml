@@ -1,13 +1,16 @@
 # Velocity's configuration. `velocity check` validates it.
 # "${NAME}" in any value stands for an environment variable. Paths start from this file.
 
-# To listen beyond loopback, put a proxy that does TLS in front and set `behindTlsProxy: true`.
+# To listen beyond loopback, set `tls`, or `behindTlsProxy: true` if a proxy in front does TLS.
 listen: 127.0.0.1:8080
+# tls: {certificateFile: server.pem, keyFile: server.key}
+# metrics: {listen: 127.0.0.1:9090}
 
 # Stores see only hashes made with this secret. All replicas need the same one, for good.
 secret: {file: velocity.secret}
 
 # To add a key, make one with `openssl rand -hex 32` and hash it with `printf %s KEY | sha256sum`.
+# Changes to keys take effect without a restart.
 keys:
   - name: first
     sha256: KEY_SHA256

@@ -167,6 +167,11 @@ impl Engine {
         self.pools.iter().map(|pool| (pool.name().to_owned(), pool.capabilities())).collect()
     }
 
+    /// Each backend's name, with how many requests wait for one of its instances.
+    pub fn waiting(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.pools.iter().map(|pool| (pool.name(), pool.waiting()))
+    }
+
     /// What is in service, as of the last round of health checks.
     pub fn readiness(&self) -> Readiness {
         let mut readiness = Readiness::default();

@@ -47,4 +47,6 @@ pub use hooks::{Hooks, LinkFault, Links, Traffic};
 pub use instance::Instance;
 pub use limits::{Limit, Limits};
 pub use sandbox::{Sandbox, StartError};
-pub use settings::{GrantError, Secret, Settings, SettingsBuilder, SettingsError, Trust};
+pub use settings::{
+    GrantError, Secret, Settings, SettingsBuilder, SettingsError, Trust, crypto_provider,
+};

@@ -1,27 +1,42 @@
 //! The way of one request: route, authenticate, authorise, handle.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Instant;
 
 use foldhash::HashMap;
-use http::{HeaderMap, Request, Version};
+use http::header::CONNECTION;
+use http::request::Parts;
+use http::{HeaderMap, HeaderValue, Request, Version};
 use hyper::body::{Body, Incoming};
 use velocity_document::quoted;
 use velocity_engine::{Engine, Namespace};
 
-use crate::auth::{Authenticator, Role};
+use crate::auth::{Authenticator, Principal, Role};
 use crate::handlers::{self, Call};
+use crate::metrics::{NamespaceMetrics, Problems};
 use crate::problem::{Code, Problem};
 use crate::reply::{FragmentCache, Response};
-use crate::request;
+use crate::request::{self, Room};
 use crate::routes::{self, Operation, Public};
 use crate::settings::ServerSettings;
 
 pub(crate) struct Api {
-    engine: Arc<Engine>,
+    pub(crate) engine: Arc<Engine>,
     authenticator: Arc<dyn Authenticator>,
     pub(crate) settings: ServerSettings,
     /// By namespace.
-    fragments: HashMap<String, FragmentCache>,
+    pub(crate) tenants: HashMap<String, Tenant>,
+    /// Of requests that reached no namespace.
+    pub(crate) refusals: Problems,
+    is_stopping: AtomicBool,
+}
+
+/// What the server keeps for one namespace.
+pub(crate) struct Tenant {
+    pub(crate) fragments: FragmentCache,
+    pub(crate) metrics: NamespaceMetrics,
+    pub(crate) room: Room,
 }
 
 impl Api {
@@ -30,54 +45,113 @@ impl Api {
         authenticator: Arc<dyn Authenticator>,
         settings: ServerSettings,
     ) -> Self {
-        let cache = |namespace: &Namespace| {
-            (namespace.name().to_owned(), FragmentCache::new(namespace.features()))
+        let backends = engine.backends();
+        let tenant = |namespace: &Namespace| Tenant {
+            fragments: FragmentCache::new(namespace.features()),
+            metrics: NamespaceMetrics::new(backends.keys().cloned()),
+            room: Room::new(settings.max_namespace_bytes.max(settings.max_body_bytes)),
         };
-        let fragments = engine.namespaces().map(cache).collect();
-        Self { engine, authenticator, settings, fragments }
+        Self {
+            tenants: engine.namespaces().map(|each| (each.name().into(), tenant(each))).collect(),
+            engine,
+            authenticator,
+            settings,
+            refusals: Problems::default(),
+            is_stopping: AtomicBool::new(false),
+        }
+    }
+
+    /// From now on the server is not ready, and each reply ends its connection.
+    pub(crate) fn begin_to_stop(&self) {
+        self.is_stopping.store(true, Ordering::Relaxed);
     }
 
     pub(crate) async fn respond(&self, request: Request<Incoming>) -> Response {
-        let version = request.version();
-        match self.dispatch(request).await {
-            // HTTP/1.0 ends such a body by closing, just as a failure would.
-            Ok(response)
-                if version < Version::HTTP_11 && response.body().size_hint().exact().is_none() =>
-            {
-                Problem::new(Code::Validation, "this reply is streamed, which takes HTTP/1.1")
-                    .into_response()
+        let (head, body) = request.into_parts();
+        let result = match routes::split_namespace(head.uri.path()) {
+            Some((namespace, path)) => self.in_namespace(namespace, path, &head, body).await,
+            None => self.in_public(&head),
+        };
+        let mut response = result.unwrap_or_else(Problem::into_response);
+        if self.is_stopping.load(Ordering::Relaxed) {
+            response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
+        }
+        response
+    }
+
+    fn in_public(&self, head: &Parts) -> Result<Response, Problem> {
+        let found = routes::find(routes::PUBLIC, &head.method, head.uri.path());
+        match found.inspect_err(|problem| self.note_refusal(problem))?.1 {
+            Public::Health => Ok(handlers::health()),
+            Public::Readiness if self.is_stopping.load(Ordering::Relaxed) => {
+                Err(Problem::new(Code::Unavailable, "the server is stopping"))
             }
-            Ok(response) => response,
-            Err(problem) => problem.into_response(),
+            Public::Readiness => handlers::readiness(&self.engine),
+            Public::OpenApi => Ok(handlers::open_api()),
+            Public::Reference => Ok(crate::reference::page()),
         }
     }
 
-    async fn dispatch(&self, request: Request<Incoming>) -> Result<Response, Problem> {
-        let (head, body) = request.into_parts();
-        let Some((namespace, path)) = routes::split_namespace(head.uri.path()) else {
-            return match routes::find(routes::PUBLIC, &head.method, head.uri.path())? {
-                Public::Health => Ok(handlers::health()),
-                Public::Readiness => handlers::readiness(&self.engine),
-                Public::OpenApi => Ok(handlers::open_api()),
-                Public::Reference => Ok(crate::reference::page()),
+    async fn in_namespace(
+        &self,
+        namespace: &str,
+        path: &str,
+        head: &Parts,
+        body: Incoming,
+    ) -> Result<Response, Problem> {
+        let started = Instant::now();
+        let refused = |problem: &Problem| self.note_refusal(problem);
+        let (route, (role, operation)) =
+            routes::find(routes::NAMESPACED, &head.method, path).inspect_err(refused)?;
+        let (principal, namespace) =
+            self.authorise(&head.headers, namespace, role).inspect_err(refused)?;
+        let tenant = &self.tenants[namespace.name()];
+
+        let result = async {
+            request::check_parameters(&head.uri, operation.parameters())?;
+            let call = Call {
+                head,
+                deadline: request::deadline(&head.headers, self.settings.max_deadline)?,
+                namespace,
+                tenant,
+                settings: &self.settings,
             };
-        };
-        let (role, operation) = routes::find(routes::NAMESPACED, &head.method, path)?;
-        let namespace = self.authorise(&head.headers, namespace, role)?;
-        request::check_parameters(&head.uri, operation.parameters())?;
-        let call = Call {
-            head: &head,
-            deadline: request::deadline(&head.headers, self.settings.max_deadline)?,
-            namespace,
-            fragments: &self.fragments[namespace.name()],
-            settings: &self.settings,
-        };
-        match operation {
-            Operation::One(mode) => handlers::one(&call, mode, body).await,
-            Operation::Batch(mode) => handlers::batch(&call, mode, body).await,
-            Operation::Capabilities => Ok(handlers::capabilities(&self.engine)),
-            Operation::Features => handlers::features(&call),
+            fit_to(head.version, self.dispatch(&call, operation, body).await?)
         }
+        .await;
+
+        let (problem, duration) = (result.as_ref().err().map(Problem::code), started.elapsed());
+        tenant.metrics.count_request(route, problem, duration);
+        // Neither the path nor a problem's detail is logged, since both can hold the caller's text.
+        tracing::debug!(
+            namespace = namespace.name(),
+            key = principal.name,
+            method = head.method.as_str(),
+            route = routes::NAMESPACED[route].path,
+            code = problem.map_or("OK", Code::name),
+            duration_us = duration.as_micros() as u64,
+            "answered"
+        );
+        result
+    }
+
+    async fn dispatch(
+        &self,
+        call: &Call<'_>,
+        operation: Operation,
+        body: Incoming,
+    ) -> Result<Response, Problem> {
+        match operation {
+            Operation::One(mode) => handlers::one(call, mode, body).await,
+            Operation::Batch(mode) => handlers::batch(call, mode, body).await,
+            Operation::Capabilities => Ok(handlers::capabilities(&self.engine)),
+            Operation::Features => handlers::features(call),
+        }
+    }
+
+    fn note_refusal(&self, problem: &Problem) {
+        self.refusals.count(problem.code());
+        tracing::debug!(code = problem.code().name(), "refused");
     }
 
     /// Whether a namespace exists is told only to a caller who may use it.
@@ -86,7 +160,7 @@ impl Api {
         headers: &HeaderMap,
         namespace: &str,
         role: Role,
-    ) -> Result<&Namespace, Problem> {
+    ) -> Result<(Arc<Principal>, &Namespace), Problem> {
         let principal = self.authenticator.authenticate(headers).ok_or_else(|| {
             Problem::new(
                 Code::Unauthenticated,
@@ -102,9 +176,18 @@ impl Api {
             let detail = format!("key '{}' lacks the role '{role}'", principal.name);
             return Err(Problem::new(Code::Forbidden, detail));
         }
-        self.engine.namespace(namespace).ok_or_else(|| {
+        let namespace = self.engine.namespace(namespace).ok_or_else(|| {
             let detail = format!("namespace {} is not configured", quoted(namespace));
             Problem::new(Code::UnknownNamespace, detail)
-        })
+        })?;
+        Ok((principal, namespace))
     }
+}
+
+/// HTTP/1.0 ends a body of unknown length by closing, just as a failure would.
+fn fit_to(version: Version, response: Response) -> Result<Response, Problem> {
+    if version < Version::HTTP_11 && response.body().size_hint().exact().is_none() {
+        return Err(Problem::new(Code::Validation, "this reply is streamed, which takes HTTP/1.1"));
+    }
+    Ok(response)
 }

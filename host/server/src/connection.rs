@@ -9,10 +9,12 @@ use std::time::Duration;
 use hyper::server::conn::http1;
 use hyper::service::service_fn;
 use hyper_util::rt::TokioIo;
+use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::net::TcpStream;
 use tokio::sync::oneshot;
 use tokio::task::{AbortHandle, Id, JoinSet};
 use tokio::time::{Instant, timeout};
+use tokio_rustls::TlsAcceptor;
 
 use crate::api::Api;
 use crate::reply::Body;
@@ -22,6 +24,9 @@ const MAX_HEADER_BYTES: usize = 32 << 10;
 /// Closing a socket with unread input resets it, and a client that is still sending a refused
 /// body would lose the refusal. So the rest is read and dropped, for this long at most.
 const LINGER: Duration = Duration::from_secs(2);
+
+/// How long a drain waits for a request that may be on its way over a connection that seems idle.
+const LAST_CALL: Duration = Duration::from_secs(1);
 
 /// Goes up as a request begins and as its reply is ready, so it is odd while one is under way.
 #[derive(Default)]
@@ -48,10 +53,15 @@ pub(crate) struct Connection {
 }
 
 impl Connection {
-    pub(crate) fn spawn(stream: TcpStream, api: Arc<Api>, tasks: &mut JoinSet<()>) -> Self {
+    pub(crate) fn spawn(
+        stream: TcpStream,
+        tls: Option<TlsAcceptor>,
+        api: Arc<Api>,
+        tasks: &mut JoinSet<()>,
+    ) -> Self {
         let (keep_open, draining) = oneshot::channel();
         let steps = Arc::<Steps>::default();
-        let task = tasks.spawn(serve(stream, api, steps.clone(), draining));
+        let task = tasks.spawn(serve(stream, tls, api, steps.clone(), draining));
         Self {
             task,
             keep_open: Some(keep_open),
@@ -89,11 +99,29 @@ impl Connection {
 
 async fn serve(
     mut stream: TcpStream,
+    tls: Option<TlsAcceptor>,
     api: Arc<Api>,
     steps: Arc<Steps>,
     draining: oneshot::Receiver<Infallible>,
 ) {
-    if stream.set_nodelay(true).is_ok() && exchange(&mut stream, &api, &steps, draining).await {
+    if stream.set_nodelay(true).is_err() {
+        return;
+    }
+    let may_be_sending = match tls {
+        None => exchange(&mut stream, &api, &steps, draining).await,
+        // Boxed, so that plain connections do not carry the room for it.
+        Some(tls) => {
+            Box::pin(async {
+                let secured = tls.accept(&mut stream).await;
+                match secured.inspect_err(|error| tracing::debug!(%error, "no TLS handshake")) {
+                    Ok(secured) => exchange(secured, &api, &steps, draining).await,
+                    Err(_) => false,
+                }
+            })
+            .await
+        }
+    };
+    if may_be_sending {
         let _ = timeout(LINGER, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await;
     }
 }
@@ -102,7 +130,7 @@ async fn serve(
 ///
 /// Errors here are the client's own, such as a reset, and hyper has answered those that it can.
 async fn exchange(
-    stream: &mut TcpStream,
+    stream: impl AsyncRead + AsyncWrite + Unpin,
     api: &Api,
     steps: &Arc<Steps>,
     draining: oneshot::Receiver<Infallible>,
@@ -125,9 +153,13 @@ async fn exchange(
         biased;
         _ = connection.as_mut() => true,
         _ = draining => {
+            if timeout(LAST_CALL, connection.as_mut()).await.is_ok() {
+                return true;
+            }
+            let is_answering = !steps.0.load(Ordering::Relaxed).is_multiple_of(2);
             connection.as_mut().graceful_shutdown();
             let _ = connection.await;
-            false
+            is_answering
         }
     }
 }

@@ -7,6 +7,7 @@ mod api;
 mod auth;
 mod connection;
 mod handlers;
+mod metrics;
 mod problem;
 mod reference;
 mod reply;
@@ -16,7 +17,10 @@ mod server;
 mod settings;
 #[doc(hidden)]
 pub mod stages;
+mod tls;
 
 pub use auth::{ApiKey, ApiKeys, Authenticator, Principal, Role};
+pub use metrics::serve_metrics;
 pub use server::Server;
 pub use settings::ServerSettings;
+pub use tls::{Tls, TlsError};

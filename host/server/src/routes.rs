@@ -67,15 +67,16 @@ pub(crate) fn split_namespace(path: &str) -> Option<(&str, &str)> {
     Some(rest.split_at(rest.find('/')?))
 }
 
+/// The route's position, and its handler.
 pub(crate) fn find<Handler: Copy>(
     routes: &[Route<Handler>],
     method: &Method,
     path: &str,
-) -> Result<Handler, Problem> {
+) -> Result<(usize, Handler), Problem> {
     // hyper leaves out the body of a reply to HEAD.
     let method = if method == Method::HEAD { &Method::GET } else { method };
-    match routes.iter().find(|route| route.path == path && route.method == method) {
-        Some(route) => Ok(route.handler),
+    match routes.iter().position(|route| route.path == path && route.method == method) {
+        Some(position) => Ok((position, routes[position].handler)),
         None => Err(no_route(routes, path)),
     }
 }

@@ -2,6 +2,7 @@
 
 use velocity_engine::{Answer, Event, Limits, Mode, Namespace};
 
+use crate::metrics::NamespaceMetrics;
 use crate::reply::{FragmentCache, Json, size_hint, write_answer};
 use crate::request;
 
@@ -11,16 +12,19 @@ pub fn decode(body: &str) -> Option<Event<'_>> {
 }
 
 /// Writes one namespace's answers.
-pub struct Encoder(FragmentCache);
+pub struct Encoder(FragmentCache, NamespaceMetrics);
 
 impl Encoder {
     pub fn new(namespace: &Namespace) -> Self {
-        Self(FragmentCache::new(namespace.features()))
+        let set = namespace.features();
+        let metrics = NamespaceMetrics::new(set.features().iter().map(|each| each.backend.clone()));
+        Self(FragmentCache::new(set), metrics)
     }
 
     pub fn encode(&self, answer: &Answer) -> Vec<u8> {
         let mut json = Json::with_capacity(size_hint(answer));
-        write_answer(&mut json, answer, Mode::Record, &self.0);
+        let mut tally = self.1.count_event(answer.matched());
+        write_answer(&mut json, answer, Mode::Record, &self.0, |feature| tally.add(feature));
         json.into_bytes()
     }
 }

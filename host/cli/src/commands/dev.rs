@@ -56,7 +56,10 @@ impl Dev {
             roles: Role::ALL.into(),
         };
         let setup = Setup {
+            file: None,
             listen: self.listen,
+            certificate: None,
+            metrics: None,
             http: ServerSettings::default(),
             secret: Secret::new(&credentials::random_text()?)?,
             keys: vec![ApiKey { sha256: key.sha256, principal }],

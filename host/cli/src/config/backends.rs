@@ -13,8 +13,9 @@ use velocity_sandbox::{Limits, Settings, SettingsBuilder, SettingsError};
 use super::{scalars, secret};
 
 const FIELDS: &[&str] =
-    &["component", "url", "allow", "options", "secrets", "caFile", "instances", "limits"];
+    &["component", "url", "allow", "options", "secrets", "caFile", "instances", "queue", "limits"];
 const MAX_INSTANCES: usize = 256;
+const MAX_WAITING: usize = 10_000_000;
 const MAX_CALL_TIME: Length = Length::Millis(600_000);
 /// All that a 32-bit component can address.
 const MAX_MEBIBYTES: usize = 4_096;
@@ -50,6 +51,11 @@ fn backend(name: &str, value: &Value, directory: &Path) -> Option<Backend> {
     fields.set("instances", &mut pool.instances, |value| {
         value.number(1..=MAX_INSTANCES).map(NonZeroUsize::new)
     });
+    if let Some(queue) = fields.get("queue").and_then(|at| at.fields(&["requests", "features"])) {
+        let count = |value: &Value| value.number(1..=MAX_WAITING);
+        queue.set("requests", &mut pool.max_waiting_requests, count);
+        queue.set("features", &mut pool.max_waiting_touches, count);
+    }
 
     let mut draft = Draft { settings: Settings::builder(name), is_sound: true };
     if let Some(value) = fields.get("url") {

@@ -7,16 +7,19 @@ use velocity_server::ServerSettings;
 use super::scalars;
 
 const MAX_BODY_BYTES: usize = 256 << 20;
+const MAX_NAMESPACE_BYTES: usize = 2 << 30;
 const MAX_CONNECTIONS: usize = 1_000_000;
 const MAX_TIMEOUT: Length = Length::Millis(3_600_000);
 
 pub(super) fn read(section: &Value) -> Option<ServerSettings> {
     let fields = section.fields(&[
         "bodyBytes",
+        "namespaceBytes",
         "connections",
         "headerTimeout",
         "idleTimeout",
         "uploadTimeout",
+        "drainDelay",
     ])?;
     let timeout = |value: &Value| scalars::duration(value, MAX_TIMEOUT);
     let mut http = ServerSettings::default();
@@ -25,5 +28,9 @@ pub(super) fn read(section: &Value) -> Option<ServerSettings> {
     fields.set("headerTimeout", &mut http.header_timeout, timeout);
     fields.set("idleTimeout", &mut http.idle_timeout, timeout);
     fields.set("uploadTimeout", &mut http.upload_timeout, timeout);
+    fields.set("drainDelay", &mut http.drain_delay, timeout);
+    fields.set("namespaceBytes", &mut http.max_namespace_bytes, |value| {
+        value.number(http.max_body_bytes..=MAX_NAMESPACE_BYTES)
+    });
     Some(http)
 }

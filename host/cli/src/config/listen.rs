@@ -25,13 +25,20 @@ pub(crate) fn is_loopback(address: SocketAddr) -> bool {
 
 pub(super) fn read(fields: &Fields) -> Option<SocketAddr> {
     let behind_proxy = fields.or("behindTlsProxy", false, Value::flag);
-    let address = fields.or("listen", DEFAULT_LISTEN, |value| {
-        parse_address(&value.text()?).map_err(|error| value.report(error)).ok()
-    })?;
+    let address = fields.or("listen", DEFAULT_LISTEN, address)?;
     fields.at("listen").require(
-        is_loopback(address) || behind_proxy?,
+        is_loopback(address) || fields.get("tls").is_some() || behind_proxy?,
         "beyond loopback, API keys and subjects would cross the network without TLS; \
-         listen on 127.0.0.1, or put a proxy that does TLS in front and set 'behindTlsProxy: true'",
+         set 'tls', or put a proxy that does TLS in front and set 'behindTlsProxy: true'",
     )?;
     Some(address)
+}
+
+/// The `metrics` section. They hold no keys and no subjects, so any address will do.
+pub(super) fn metrics(section: &Value) -> Option<SocketAddr> {
+    address(section.fields(&["listen"])?.required("listen")?)
+}
+
+fn address(value: &Value) -> Option<SocketAddr> {
+    parse_address(&value.text()?).map_err(|error| value.report(error)).ok()
 }

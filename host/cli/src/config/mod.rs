@@ -11,6 +11,7 @@ mod scalars;
 mod secret;
 #[cfg(test)]
 mod tests;
+mod tls;
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -24,10 +25,13 @@ pub(crate) use self::control::Control;
 pub(crate) use self::listen::{DEFAULT_LISTEN, is_loopback, parse_address};
 pub(crate) use self::namespaces::Namespace;
 pub(crate) use self::scalars::read_pem;
+pub(crate) use self::tls::Certificate;
 
 const FIELDS: &[&str] = &[
     "listen",
+    "tls",
     "behindTlsProxy",
+    "metrics",
     "http",
     "secret",
     "keys",
@@ -41,6 +45,8 @@ const FIELDS: &[&str] = &[
 /// A configuration. Each `None` stands for a mistake that has been reported.
 pub(crate) struct Config {
     pub(crate) listen: Option<SocketAddr>,
+    pub(crate) certificate: Option<Certificate>,
+    pub(crate) metrics: Option<SocketAddr>,
     pub(crate) http: ServerSettings,
     pub(crate) secret: Option<Secret>,
     pub(crate) keys: Vec<ApiKey>,
@@ -58,6 +64,23 @@ pub(crate) fn read(
     source.read_partly(Some(variables), |root| config(&root, directory))
 }
 
+/// Reads only the keys, so that trouble with a backend or a feature file cannot keep a revoked key
+/// in service. A file that lacks a required section is taken to be half written.
+pub(crate) fn read_keys(source: &Source, variables: Variables) -> Result<Vec<ApiKey>, Mistakes> {
+    let (keys, mistakes) = source.read_partly(Some(variables), |root| {
+        let fields = root.fields(FIELDS)?;
+        for section in ["secret", "backends", "namespaces"] {
+            fields.required(section);
+        }
+        fields.or("keys", Vec::new(), keys::read)
+    });
+    mistakes.or(keys)
+}
+
+pub(crate) fn environment(name: &str) -> Option<String> {
+    std::env::var(name).ok()
+}
+
 fn config(root: &Value, directory: &Path) -> Option<Config> {
     let fields = root.fields(FIELDS)?;
     let backends = fields.required("backends").and_then(|all| backends::read(all, directory));
@@ -68,6 +91,8 @@ fn config(root: &Value, directory: &Path) -> Option<Config> {
     fields.set("defaultDeadline", &mut defaults.default_deadline, scalars::deadline);
     Some(Config {
         listen: listen::read(&fields),
+        certificate: fields.get("tls").and_then(|section| tls::read(section, directory)),
+        metrics: fields.get("metrics").and_then(listen::metrics),
         http: fields.get("http").and_then(http::read).unwrap_or_default(),
         secret: secret::read(&fields, directory),
         keys: fields.get("keys").and_then(keys::read).unwrap_or_default(),

@@ -34,7 +34,7 @@ pub(super) fn origin(value: &Value, directory: &Path) -> Option<Origin> {
 }
 
 /// Other messages name the path, which must not happen if a variable put the secret in its place.
-fn file_path(value: &Value, directory: &Path) -> Option<PathBuf> {
+pub(super) fn file_path(value: &Value, directory: &Path) -> Option<PathBuf> {
     let path = scalars::path(value, directory)?;
     value.require(
         !value.has_variable() || path.exists(),

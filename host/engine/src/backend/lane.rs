@@ -54,6 +54,10 @@ impl<Job: Queued> Lane<Job> {
         !self.rotation.is_empty()
     }
 
+    pub(super) fn waiting(&self) -> usize {
+        self.rotation.iter().map(|&tenant| self.lines[tenant].jobs.len()).sum()
+    }
+
     pub(super) fn push(
         &mut self,
         tenant: usize,

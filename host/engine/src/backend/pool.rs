@@ -92,6 +92,10 @@ impl Pool {
         &self.name
     }
 
+    pub(crate) fn waiting(&self) -> usize {
+        self.queue.waiting()
+    }
+
     pub(crate) fn has(&self, interface: Interface) -> bool {
         self.interfaces.contains(&interface)
     }

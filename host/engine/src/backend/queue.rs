@@ -92,6 +92,11 @@ impl Queue {
         self.bounds.max_call_touches
     }
 
+    pub(super) fn waiting(&self) -> usize {
+        let Lanes { writes, reads, lookups, commits, .. } = &*self.lanes.lock();
+        writes.waiting() + reads.waiting() + lookups.waiting() + commits.waiting()
+    }
+
     pub(super) fn send(
         &self,
         tenant: usize,

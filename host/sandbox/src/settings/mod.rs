@@ -18,7 +18,7 @@ pub use self::grants::GrantError;
 use self::grants::Grants;
 use self::redactor::Redactor;
 pub use self::secret::Secret;
-pub use self::trust::Trust;
+pub use self::trust::{Trust, crypto_provider};
 use crate::Limits;
 use crate::bindings::exports::velocity::backend::lifecycle;
 use crate::imports::log::LogBudget;

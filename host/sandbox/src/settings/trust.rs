@@ -3,6 +3,7 @@
 use std::error::Error;
 use std::sync::{Arc, LazyLock};
 
+use rustls::crypto::CryptoProvider;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::{self, PemObject};
 use rustls::{ClientConfig, RootCertStore};
@@ -54,11 +55,15 @@ impl Trust {
     }
 }
 
-fn trusting(roots: RootCertStore) -> Arc<ClientConfig> {
-    // Naming the provider keeps a program that embeds us, and links another, from panicking here.
+/// The cryptography behind all TLS. Naming it keeps a program that embeds us, and links another
+/// provider, from panicking.
+pub fn crypto_provider() -> Arc<CryptoProvider> {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
-    let provider = rustls::crypto::ring::default_provider();
-    let config = ClientConfig::builder_with_provider(provider.into())
+    Arc::new(rustls::crypto::ring::default_provider())
+}
+
+fn trusting(roots: RootCertStore) -> Arc<ClientConfig> {
+    let config = ClientConfig::builder_with_provider(crypto_provider())
         .with_safe_default_protocol_versions()
         .expect("ring supports the default versions of TLS")
         .with_root_certificates(roots)

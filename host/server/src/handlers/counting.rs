@@ -7,11 +7,12 @@ use velocity_engine::{Answer, Failure, FailureCode, Mode};
 use super::Call;
 use crate::problem::Problem;
 use crate::reply::{Json, Response, size_hint, write_answer};
-use crate::request::{self, IDEMPOTENCY_KEY};
+use crate::request::{self, IDEMPOTENCY_KEY, Share};
 
 pub(crate) async fn one(call: &Call<'_>, mode: Mode, body: Incoming) -> Result<Response, Problem> {
     let header_key = request::header(&call.head.headers, &IDEMPOTENCY_KEY)?;
-    let body = read_body(call, body).await?;
+    let mut share = call.tenant.room.share();
+    let body = read_body(call, &mut share, body).await?;
     let text = request::text_of(&body);
     let mut event = request::parse_event(&text, &call.namespace.settings().limits)?;
     if let Some(key) = header_key
@@ -38,7 +39,8 @@ pub(crate) async fn batch(
         let rule = "does not apply to a batch; give each event its own 'idempotencyKey'";
         return Err(Problem::invalid(IDEMPOTENCY_KEY.label, rule));
     }
-    let body = read_body(call, body).await?;
+    let mut share = call.tenant.room.share();
+    let body = read_body(call, &mut share, body).await?;
     let text = request::text_of(&body);
     let list = if mode == Mode::Record { "events" } else { "queries" };
     let entries = request::parse_batch(&text, list, &call.namespace.settings().limits)?;
@@ -68,9 +70,13 @@ pub(crate) async fn batch(
     Ok(json.into_response())
 }
 
-fn read_body(call: &Call<'_>, body: Incoming) -> impl Future<Output = Result<Bytes, Problem>> {
+fn read_body(
+    call: &Call<'_>,
+    share: &mut Share<'_>,
+    body: Incoming,
+) -> impl Future<Output = Result<Bytes, Problem>> {
     let deadline = call.deadline.or(call.namespace.settings().default_deadline);
-    request::read_body(body, call.settings.max_body_bytes, deadline)
+    request::read_body_within(share, body, call.settings.max_body_bytes, deadline)
 }
 
 /// Writes the answer, unless it amounts to a problem, which then carries its features.
@@ -80,12 +86,16 @@ fn write_result(
     mode: Mode,
     call: &Call<'_>,
 ) -> Result<(), Problem> {
+    let mut tally = call.tenant.metrics.count_event(answer.matched());
+    let mut write = |json: &mut Json| {
+        write_answer(json, answer, mode, &call.tenant.fragments, |feature| tally.add(feature));
+    };
     if let Some(failure) = answer.failure() {
         let mut members = Json::default();
-        write_answer(&mut members, answer, mode, call.fragments);
+        write(&mut members);
         return Err(Problem::from(&failure).with_members(members));
     }
-    write_answer(json.raw("{"), answer, mode, call.fragments);
+    write(json.raw("{"));
     json.raw("}");
     Ok(())
 }

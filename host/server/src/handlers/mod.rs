@@ -11,7 +11,7 @@ pub(crate) use counting::{batch, one};
 pub(crate) use discovery::{capabilities, features, open_api};
 pub(crate) use probes::{health, readiness};
 
-use crate::reply::FragmentCache;
+use crate::api::Tenant;
 use crate::settings::ServerSettings;
 
 /// An authorised request to a namespace.
@@ -19,6 +19,6 @@ pub(crate) struct Call<'a> {
     pub(crate) head: &'a Parts,
     pub(crate) deadline: Deadline,
     pub(crate) namespace: &'a Namespace,
-    pub(crate) fragments: &'a FragmentCache,
+    pub(crate) tenant: &'a Tenant,
     pub(crate) settings: &'a ServerSettings,
 }

@@ -13,16 +13,19 @@ pub(crate) fn size_hint(answer: &Answer) -> usize {
     (answer.matched() * BYTES_PER_FEATURE).max(64)
 }
 
-/// Writes the members `version` and `features`, with no braces around them.
+/// Writes the members `version` and `features`, with no braces around them, and shows each feature
+/// to `observe`.
 pub(crate) fn write_answer(
     json: &mut Json,
     answer: &Answer,
     mode: Mode,
     fragments: &FragmentCache,
+    mut observe: impl FnMut(&FeatureAnswer<'_>),
 ) {
     let fragments = fragments.get(answer.feature_set());
     json.append(&fragments.opening);
     for feature in answer.features() {
+        observe(&feature);
         write_feature(json, &feature, mode, &fragments.features[feature.index]);
     }
     for name in answer.unknown_features() {

@@ -5,9 +5,20 @@ use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::time::{Instant, timeout_at};
 
+use super::{Room, Share};
 use crate::problem::{Code, Problem};
 
 pub(crate) async fn read_body(
+    body: Incoming,
+    max_bytes: usize,
+    deadline: Instant,
+) -> Result<Bytes, Problem> {
+    read_body_within(&mut Room::new(max_bytes).share(), body, max_bytes, deadline).await
+}
+
+/// The body counts against its namespace for as long as `share` is held.
+pub(crate) async fn read_body_within(
+    share: &mut Share<'_>,
     mut body: Incoming,
     max_bytes: usize,
     deadline: Instant,
@@ -15,6 +26,7 @@ pub(crate) async fn read_body(
     if body.size_hint().lower() > max_bytes as u64 {
         return Err(too_large(max_bytes as u64));
     }
+    share.grow_to(body.size_hint().lower() as usize)?;
     // Memory grows with what arrives, not with what `Content-Length` promises.
     let mut collected = Vec::new();
     while let Some(frame) = timeout_at(deadline, body.frame()).await.map_err(|_| too_slow())? {
@@ -22,6 +34,7 @@ pub(crate) async fn read_body(
         if collected.len() + chunk.len() > max_bytes {
             return Err(too_large(max_bytes as u64));
         }
+        share.grow_to(collected.len() + chunk.len())?;
         if collected.is_empty() && body.is_end_stream() {
             return Ok(chunk);
         }
