@@ -4,23 +4,35 @@
 //! a function, so nothing depends on a session, and a pooler may stand in between.
 
 mod blobs;
+mod counting;
+mod entries;
+mod namespaces;
 mod records;
 mod store;
 
-use velocity_backend_sdk::{Backend, Capabilities, Durability, Instant, Result, Settings};
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
+use velocity_backend_sdk::{Backend, Capabilities, Durability, Instant, Result, Settings, cells};
+
+use crate::entries::Contention;
+use crate::namespaces::Namespace;
 use crate::store::Store;
 
 /// The backend.
 pub struct Postgres {
     store: Store,
+    /// By name, as they were last read.
+    namespaces: BTreeMap<String, Rc<Namespace>>,
+    contention: Contention,
 }
 
-velocity_backend_sdk::export!(Postgres: Records, Blobs);
+velocity_backend_sdk::export!(Postgres: Counters, Seeding, Records, Blobs);
 
 impl Backend for Postgres {
     fn open(settings: &mut Settings) -> Result<Self> {
-        Ok(Self { store: Store::from_settings(settings)? })
+        let store = Store::from_settings(settings)?;
+        Ok(Self { store, namespaces: BTreeMap::new(), contention: Contention::default() })
     }
 
     fn capabilities(&self) -> Capabilities {
@@ -29,7 +41,7 @@ impl Backend for Postgres {
             store_clock: true,
             instances: Some(2),
             blobs: Some(blobs::SUPPORT),
-            ..Capabilities::default()
+            ..cells::capabilities()
         }
     }
 
@@ -38,6 +50,7 @@ impl Backend for Postgres {
     }
 
     fn sweep(&mut self, now: Option<Instant>) -> Result<bool> {
-        self.sweep_records(now)
+        let has_purged = self.erase_namespace(None, false)?.cursor.is_some();
+        Ok(has_purged | self.sweep_entries(now)? | self.sweep_records(now)?)
     }
 }

@@ -10,6 +10,7 @@ mod wire;
 use velocity_backend_sdk::{Reconnecting, Result, Settings};
 
 use self::address::Address;
+pub(crate) use self::argument::{Place, Writer};
 pub(crate) use self::failure::WriteFailure;
 pub(crate) use self::session::{Answer, Session};
 

@@ -8,8 +8,10 @@ use super::session::BEGIN;
 /// Of the tables, the stored values and the functions alike: a change to any of them raises it.
 const VERSION: i32 = 1;
 
-const PARTS: [&str; 3] = [
+const PARTS: [&str; 5] = [
     include_str!("../sql/common.sql"),
+    include_str!("../sql/namespaces.sql"),
+    include_str!("../sql/entries.sql"),
     include_str!("../sql/records.sql"),
     include_str!("../sql/blobs.sql"),
 ];

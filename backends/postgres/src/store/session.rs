@@ -19,8 +19,10 @@ use super::wire::Wire;
 /// The protocol's `SSLRequest`: its length, and the code 80877103.
 const TLS_REQUEST: [u8; 8] = [0, 0, 0, 8, 0x04, 0xd2, 0x16, 0x2f];
 
-/// Each statement after a lock must see what the lock's last holder wrote.
-pub(super) const BEGIN: &str = "begin isolation level read committed";
+/// Each statement after a lock must see what the lock's last holder wrote. A holder that falls
+/// silent loses its locks before those who wait for them give up.
+pub(super) const BEGIN: &str =
+    "begin isolation level read committed; set local idle_in_transaction_session_timeout = '2s'";
 
 pub(crate) struct Session {
     client: Client,
@@ -70,12 +72,32 @@ impl Session {
         self.query(&self.call_of(function, arguments), arguments)
     }
 
+    /// Begins a transaction and calls a function that takes locks, in one round trip.
+    pub(crate) fn begin(&mut self, function: &str, arguments: &[&dyn Argument]) -> Result<Answer> {
+        let call = self.call_of(function, arguments);
+        self.is_in_transaction = true;
+        let begun = self.exchange(async |client| {
+            Ok(try_join(client.batch_execute(BEGIN), one_row(client, &call, arguments)).await?.1)
+        });
+        begun.map_err(explain)
+    }
+
+    /// Ends the transaction, if there is one. If that fails the session is replaced, which ends it too.
+    pub(crate) fn roll_back(&mut self) {
+        if std::mem::take(&mut self.is_in_transaction) && !self.is_broken {
+            let _ = self.run_script("rollback");
+        }
+    }
+
     /// Calls a function and commits, in one round trip.
     pub(crate) fn write(
         &mut self,
         function: &str,
         arguments: &[&dyn Argument],
     ) -> Result<Answer, WriteFailure> {
+        if !self.wire.is_idle() {
+            return Err(Error::unavailable("PostgreSQL has closed the connection").into());
+        }
         let call = self.call_of(function, arguments);
         let written = if std::mem::take(&mut self.is_in_transaction) {
             self.exchange(async |client| {
