@@ -1,7 +1,8 @@
 //! Where uploads come from and downloads go. For both, `-` is the standard stream.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, Read, Seek, Write};
+use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
@@ -31,7 +32,7 @@ impl Input {
 
     fn try_open(path: &Path) -> anyhow::Result<Self> {
         let mut file = if path == "-" {
-            std::os::fd::AsFd::as_fd(&io::stdin()).try_clone_to_owned()?.into()
+            io::stdin().as_fd().try_clone_to_owned()?.into()
         } else {
             cap_std::fs::File::open_ambient(path, ambient_authority())?.into_std()
         };
@@ -43,6 +44,17 @@ impl Input {
 
     pub(crate) fn length(&self) -> Option<u64> {
         self.length
+    }
+
+    /// All of it, for what is small.
+    pub(crate) fn read(self, max_bytes: usize) -> anyhow::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.file.take(max_bytes as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() <= max_bytes,
+            "the input is larger than the limit of {max_bytes} bytes"
+        );
+        Ok(bytes)
     }
 
     /// The content's SHA-256, in hex. A pipe can be read only once, so it is first copied to a
@@ -58,7 +70,7 @@ impl Input {
         let start = self.file.stream_position()?;
         let mut reader = output::progress(self.length).wrap_read(&self.file);
         let (mut hasher, mut chunk) = (Sha256::new(), vec![0; CHUNK_BYTES]);
-        while let read @ 1.. = io::Read::read(&mut reader, &mut chunk)? {
+        while let read @ 1.. = reader.read(&mut chunk)? {
             hasher.update(&chunk[..read]);
         }
         self.file.seek(io::SeekFrom::Start(start))?;

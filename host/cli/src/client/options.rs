@@ -9,7 +9,7 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::call::Call;
-use super::output;
+use super::{Problem, output};
 use crate::exit::Exit;
 
 /// They are global, so they may stand before or after a command's own subcommand.
@@ -53,7 +53,7 @@ impl ClientOptions {
     ) -> anyhow::Result<()> {
         let client = self.client().map_err(|error| Exit::Usage.because(error))?;
         let result = command(&client).await;
-        if let Some(problem) = result.as_ref().err().and_then(super::Problem::behind)
+        if let Some(problem) = result.as_ref().err().and_then(Problem::behind)
             && client.prints_json
         {
             output::json(&problem.json)?;
@@ -108,5 +108,45 @@ impl Client {
         for_people: impl FnOnce(&Value) -> String,
     ) -> std::io::Result<()> {
         if self.prints_json { output::json(reply) } else { output::line(&for_people(reply)) }
+    }
+
+    /// Like [`Self::show`], but also for a problem that has `member`, and so tells what was done
+    /// before the work failed.
+    pub(crate) fn show_report(
+        &self,
+        reply: anyhow::Result<Value>,
+        member: &str,
+        for_people: impl FnOnce(&Value) -> String,
+    ) -> anyhow::Result<Value> {
+        match reply.as_ref().map_err(Problem::behind) {
+            Ok(reply) => self.show(reply, for_people)?,
+            Err(Some(Problem { json })) if json.get(member).is_some() && !self.prints_json => {
+                output::line(&for_people(json))?;
+            }
+            Err(_) => {}
+        }
+        reply
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_accepted(url: &str, allow_http: bool) -> bool {
+        let (url, key, namespace) = (url.parse().unwrap(), Some("k".into()), Some("acme".into()));
+        ClientOptions { url, key, namespace, ca_file: None, allow_http, json: false }
+            .client()
+            .is_ok()
+    }
+
+    #[test]
+    fn a_key_leaves_the_machine_without_tls_only_on_request() {
+        for url in ["http://localhost:1", "http://127.0.0.2", "http://[::1]", "https://a.example"] {
+            assert!(is_accepted(url, false), "{url}");
+        }
+        for url in ["http://a.example", "http://localhost.example", "http://192.0.2.1"] {
+            assert!(!is_accepted(url, false) && is_accepted(url, true), "{url}");
+        }
     }
 }

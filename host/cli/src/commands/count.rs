@@ -8,8 +8,8 @@ use hyper::Method;
 use serde_json::{Value, json};
 use velocity_features::Length;
 
-use crate::client::output::{self, text};
-use crate::client::{Client, ClientOptions, Problem};
+use crate::client::output::{self, members, text};
+use crate::client::{Client, ClientOptions};
 use crate::exit::Exit;
 
 #[derive(clap::Args)]
@@ -90,15 +90,7 @@ impl Query {
 }
 
 fn show(client: &Client, reply: anyhow::Result<Value>) -> anyhow::Result<()> {
-    // A problem may still say what was counted and what was not.
-    if let Some(Problem { json }) = reply.as_ref().err().and_then(Problem::behind)
-        && json["features"].is_object()
-        && !client.prints_json
-    {
-        output::line(&table(json))?;
-    }
-    let reply = reply?;
-    client.show(&reply, table)?;
+    let reply = client.show_report(reply, "features", table)?;
     let has_failure = |part: &Value| part.get("failure").is_some();
     let failed = members(&reply["features"]).filter(|(_, feature)| {
         has_failure(feature) || members(&feature["windows"]).any(|(_, window)| has_failure(window))
@@ -143,8 +135,4 @@ fn notes(feature: &Value, window: &Value) -> String {
         flag(window["seeded"] == true, "seeded"),
     ];
     notes.into_iter().filter(|note| !note.is_empty()).collect::<Vec<_>>().join(", ")
-}
-
-fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
-    object.as_object().into_iter().flatten()
 }

@@ -1,10 +1,15 @@
 //! The subcommands, one to a file.
 
+mod audit;
 mod check;
 mod completions;
 mod count;
 mod dev;
+mod export;
+mod features;
 mod init;
+mod load;
+mod purge;
 mod serve;
 
 /// What `init` writes, and what `serve` and `check` read unless they are told otherwise.
@@ -24,6 +29,18 @@ pub(crate) enum Command {
     Record(count::Record),
     /// Show a subject's velocities, and count nothing
     Query(count::Query),
+    /// Read, compare or replace a namespace's features
+    Features(features::Features),
+    /// Count a file of events now; it is safe to run again
+    Import(load::Import),
+    /// Load past buckets, or an export
+    Seed(load::Seed),
+    /// Write all of a namespace's counts, in the form that seed takes
+    Export(export::Export),
+    /// Erase a subject or a whole namespace, and verify it
+    Purge(purge::Purge),
+    /// List purges, seeds, imports, exports and changes to features, newest first
+    Audit(audit::Audit),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
@@ -37,6 +54,12 @@ impl Command {
             Self::Check(check) => check.run().await,
             Self::Record(record) => record.run().await,
             Self::Query(query) => query.run().await,
+            Self::Features(features) => features.run().await,
+            Self::Import(import) => import.run().await,
+            Self::Seed(seed) => seed.run().await,
+            Self::Export(export) => export.run().await,
+            Self::Purge(purge) => purge.run().await,
+            Self::Audit(audit) => audit.run().await,
             Self::Completions(completions) => completions.run(),
         }
     }

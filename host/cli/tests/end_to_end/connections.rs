@@ -1,12 +1,10 @@
-//! Slow clients, too many clients, and the end of the server.
+//! Slow clients, and too many clients.
 
-use std::net::TcpStream;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
-use velocity_test_stores::wait_until;
 
-use crate::harness::{PATIENT, Setup};
+use crate::harness::Setup;
 
 const EVENT: &[u8] = br#"{"subject": "card:1"}"#;
 
@@ -41,26 +39,4 @@ fn a_slow_body_ends_at_the_deadline_and_writes_nothing() {
     assert_eq!(client.read().problem(), (504, "DEADLINE_EXCEEDED"));
     client.expect_close();
     assert_eq!(server.client().count("card:1"), 0);
-}
-
-#[test]
-fn a_drain_answers_what_has_begun_and_waits_for_nothing_else() {
-    let mut server = Setup::memory().start();
-    let (mut idle, mut busy) = (server.client(), server.client());
-    idle.get("/healthz");
-    let length = EVENT.len().to_string();
-    busy.write_head(
-        "POST",
-        "/v1/acme/record",
-        &[PATIENT, ("Expect", "100-continue"), ("Content-Length", &length)],
-    );
-    assert_eq!(busy.read().status, 100);
-
-    server.ask_to_stop();
-    idle.expect_close();
-    wait_until("the server no longer listens", || TcpStream::connect(server.address).is_err());
-    busy.write(EVENT);
-    assert_eq!(busy.read().value("card.count"), 1);
-    server.wait_until_stopped();
-    assert!(server.log().contains("stopped"));
 }

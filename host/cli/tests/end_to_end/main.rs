@@ -4,11 +4,17 @@
 
 mod access;
 mod bad_input;
+mod clients;
 mod commands;
 mod concurrency;
 mod connections;
 mod counting;
 mod discovery;
+mod draining;
 mod harness;
+mod logs;
+mod metrics;
 mod outages;
+mod overload;
 mod privacy;
+mod reloading;

@@ -1,11 +1,14 @@
 //! Starts servers and talks to them.
 
 mod client;
+mod metrics;
 mod openapi;
+mod run;
 mod server;
 
 pub(crate) use client::{Client, Reply};
-pub(crate) use server::{Server, Setup};
+pub(crate) use run::Run;
+pub(crate) use server::{Server, Setup, key_entry};
 
 /// Has every role that counting needs, in `acme`, `beta` and `ghost`, which is not configured.
 pub(crate) const KEY: &str = "key-for-counting";

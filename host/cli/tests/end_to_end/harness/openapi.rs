@@ -18,6 +18,26 @@ impl OpenApi {
         })
     }
 
+    /// A path with its parameters filled in: with `text`, or else with their examples.
+    pub(crate) fn target(
+        &self,
+        path: &str,
+        operation: &Value,
+        namespace: &str,
+        text: Option<&str>,
+    ) -> String {
+        let parameters = operation["parameters"].as_array().into_iter().flatten();
+        parameters.map(|each| self.resolve(each)).fold(
+            path.replace("{namespace}", namespace),
+            |path, parameter| {
+                let example = &parameter["example"];
+                let example = example.as_str().map_or_else(|| example.to_string(), Into::into);
+                let slot = format!("{{{}}}", parameter["name"].as_str().unwrap());
+                path.replace(&slot, text.unwrap_or(&example))
+            },
+        )
+    }
+
     pub(super) fn check(&self, method: &str, target: &str, reply: &Reply) {
         let path = target.split('?').next().unwrap();
         let fitting = self.operations().filter(|each| each.0 == method && fits(path, each.1));

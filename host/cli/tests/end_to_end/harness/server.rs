@@ -12,8 +12,9 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 use velocity_test_stores::{Process, wait_until};
 
+use super::metrics::Metrics;
 use super::openapi::OpenApi;
-use super::{ADMIN_KEY, Client, KEY, ROLES, key_with};
+use super::{ADMIN_KEY, Client, KEY, ROLES, Run, key_with};
 
 const FEATURES: &str = "
 features:
@@ -52,16 +53,13 @@ impl Setup {
     }
 
     pub(crate) fn on(backend: Value) -> Self {
-        let key = |key: &str, namespaces: &[&str], roles: &[&str]| {
-            let sha256 = hex::encode(Sha256::digest(key));
-            json!({"name": sha256[..8], "sha256": sha256, "namespaces": namespaces, "roles": roles})
-        };
-        let mut keys = ROLES.map(|role| key(&key_with(role), &["acme"], &[role])).to_vec();
-        keys.push(key(KEY, &["acme", "beta", "ghost"], &["record", "query"]));
-        keys.push(key(ADMIN_KEY, &["acme", "beta", "ghost"], &ROLES));
+        let mut keys = ROLES.map(|role| key_entry(&key_with(role), &["acme"], &[role])).to_vec();
+        keys.push(key_entry(KEY, &["acme", "beta", "ghost"], &["record", "query"]));
+        keys.push(key_entry(ADMIN_KEY, &["acme", "beta", "ghost"], &ROLES));
         let namespace = json!({"features": "features.yaml"});
         let config = json!({
             "listen": "127.0.0.1:0",
+            "metrics": {"listen": "127.0.0.1:0"},
             "secret": Self::SECRET,
             "keys": keys,
             "backends": {"hot": backend},
@@ -98,17 +96,16 @@ impl Setup {
         command.args(["--log-format", "json", "--log-level", "debug"]);
         let log = directory.path().join("log");
         let mut process = Process::spawn(command.stderr(File::create(&log).unwrap()));
-        let mut address = None;
         wait_until("the server listens", || {
             let log = fs::read_to_string(&log).unwrap();
             assert!(process.is_running(), "the server exited: {log}");
-            let mut entries =
-                log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-            address = entries.find_map(|entry| entry["address"].as_str()?.parse().ok());
-            address.is_some()
+            logged_address(&log, "address").is_some()
         });
-        let address = address.unwrap();
-        let document = Client::connect(address, None).get("/openapi.json").json;
+        let address = logged_address(&fs::read_to_string(&log).unwrap(), "address").unwrap();
+        let document = match self.config.get("tls") {
+            None => Client::connect(address, None).get("/openapi.json").json,
+            Some(_) => Value::Null,
+        };
         Server { process, directory, address, openapi: Arc::new(OpenApi(document)) }
     }
 
@@ -155,6 +152,15 @@ impl Server {
         command
     }
 
+    /// Runs [`Self::command`] to its end, with arguments that hold no spaces.
+    pub(crate) fn run(&self, arguments: &str) -> Run {
+        Run::of(&mut self.command(&Vec::from_iter(arguments.split(' '))))
+    }
+
+    pub(crate) fn metrics(&self) -> Metrics {
+        Metrics::scrape(logged_address(&self.log(), "metrics").unwrap())
+    }
+
     /// A file in the server's directory, such as `velocity.yaml` or `features.yaml`.
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)
@@ -175,6 +181,17 @@ impl Server {
     }
 
     pub(crate) fn wait_until_stopped(&mut self) {
-        wait_until("the server has stopped", || !self.process.is_running());
+        assert!(self.process.exit_status().success(), "{}", self.log());
     }
+}
+
+/// One of the configuration's `keys`.
+pub(crate) fn key_entry(key: &str, namespaces: &[&str], roles: &[&str]) -> Value {
+    let sha256 = hex::encode(Sha256::digest(key));
+    json!({"name": sha256[..8], "sha256": sha256, "namespaces": namespaces, "roles": roles})
+}
+
+fn logged_address(log: &str, field: &str) -> Option<SocketAddr> {
+    let mut entries = log.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
+    entries.find_map(|entry| entry[field].as_str()?.parse().ok())
 }
