@@ -76,6 +76,9 @@ impl From<Amount> for i128 {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn parse(text: &str) -> Result<i128, AmountError> {
@@ -108,5 +111,21 @@ mod tests {
         assert_eq!(Amount::try_from(Decimal::new(-14950, 0)), Ok(Amount::from(-14950)));
         assert_eq!(Amount::try_from(Decimal::new(10000, 2)), Err(AmountError::Fraction));
         assert_eq!(Amount::try_from(Decimal::MAX), Err(AmountError::TooManyDigits));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn an_amount_reads_back_exactly_or_is_too_long(text in "-?[1-9][0-9]{0,44}") {
+            let fits = text.trim_start_matches('-').len() <= 28;
+            let read = parse(&text).map(|units| units.to_string());
+            prop_assert_eq!(read, if fits { Ok(text) } else { Err(AmountError::TooManyDigits) });
+        }
+
+        #[test]
+        fn one_stray_character_is_refused(text in "-?[0-9]{1,9}[^0-9][0-9]{0,9}") {
+            prop_assert!(parse(&text).is_err());
+        }
     }
 }

@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use velocity_document::{Source, Value};
 
 use crate::{pairs, pairs_of};
@@ -38,4 +40,15 @@ fn a_message_shows_the_variable_and_not_its_value() {
 #[test]
 fn a_document_without_variables_keeps_their_text() {
     assert_eq!(pairs("a: ${HOME}").unwrap(), "a=${HOME}");
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn escaped_text_reads_back_around_a_variable(before in "[${}Hé]{0,12}H", after in "[${}Hé]{0,12}") {
+        let escape = |text: &str| text.replace("${", "$${");
+        let document = format!("'{}${{HOST}}{}'", escape(&before), escape(&after));
+        prop_assert_eq!(expanded(&document, |root| root.text()), Ok(format!("{before}db{after}")));
+    }
 }

@@ -124,6 +124,11 @@ fn without_credentials(entry: &str) -> &str {
 
 #[cfg(test)]
 mod tests {
+    use std::net::Ipv4Addr;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     #[test]
@@ -196,6 +201,39 @@ mod tests {
         ] {
             let granted = Endpoint::of_url(&url.parse().unwrap());
             assert_eq!(granted.map(|granted| granted.to_string()).as_deref(), endpoint);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        /// A denial prints the endpoint as the entry that would allow it.
+        #[test]
+        fn an_endpoint_as_an_entry_covers_it_and_no_other_port(
+            host in prop_oneof![
+                "[a-wA-W][a-w0-9-]{0,8}(\\.[a-w]{1,8}){0,3}",
+                any::<std::net::IpAddr>().prop_map(|address| address.to_string()),
+            ],
+            port in 1..u16::MAX,
+        ) {
+            let endpoint = Endpoint::parse(&host, port).unwrap();
+            let grant: Grant = endpoint.to_string().parse().unwrap();
+            prop_assert!(grant.covers(&endpoint));
+            prop_assert!(!grant.covers(&Endpoint::parse(&host, port + 1).unwrap()));
+        }
+
+        #[test]
+        fn a_network_covers_the_addresses_with_its_prefix(bits: u32, prefix in 1..=32u32, flipped in 0..32u32) {
+            let network = Ipv4Addr::from(bits & (u32::MAX << (32 - prefix)));
+            let grant: Grant = format!("{network}/{prefix}:*").parse().unwrap();
+            let address = Ipv4Addr::from(bits ^ (1 << (31 - flipped))).to_string();
+            prop_assert_eq!(grant.covers(&Endpoint::parse(&address, 1).unwrap()), flipped >= prefix);
+        }
+
+        #[test]
+        fn noise_grants_no_host_that_it_does_not_name(entry in "[a1*.:/\\[\\]%@ é]{0,6}:\\*") {
+            let other = Endpoint::parse("db.test", 1).unwrap();
+            prop_assert!(!entry.parse().is_ok_and(|grant: Grant| grant.covers(&other)));
         }
     }
 }

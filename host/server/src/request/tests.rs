@@ -1,6 +1,7 @@
 //! Bodies, good and bad.
 
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use velocity_engine::Limits;
 
@@ -83,6 +84,8 @@ fn a_bad_entry_spoils_only_itself() {
 }
 
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
     #[test]
     fn any_text_is_a_value(subject: String, name: String, value: String) {
         let body = json!({"subject": subject, "dimensions": {&name: value}}).to_string();
