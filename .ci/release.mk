@@ -25,15 +25,21 @@ coverage: toolchain servers $(LLVM_COV) $(PYTHON)/.installed
 	  --output-path target/coverage.json
 	$(PYTHON)/python .ci/coverage.py target/coverage.json '$(CORE)=$(CORE_LINES)' 'host/(?!bench/)=$(OTHER_LINES)'
 
-archive: build
+archive: build target/THIRD-PARTY-LICENSES
 	rm -rf target/$(ARCHIVE) && mkdir -p target/$(ARCHIVE)/components $(DIST)
-	cp target/release/velocity target/release/velocity-tck LICENSE CHANGELOG.md target/$(ARCHIVE)
+	cp target/release/velocity target/release/velocity-tck LICENSE target/THIRD-PARTY-LICENSES CHANGELOG.md target/$(ARCHIVE)
 	for name in $(notdir $(wildcard backends/*)); do \
 	  cp target/guests/wasm32-wasip2/guest/velocity_backend_$$name.wasm target/$(ARCHIVE)/components/$$name.wasm || exit; \
 	done
 	tar -czf $(DIST)/$(ARCHIVE).tar.gz -C target $(ARCHIVE)
 	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && \
 	  tar -xzf $(DIST)/$(ARCHIVE).tar.gz -C "$$place" && .ci/try-binary "$$place/$(ARCHIVE)/velocity"
+
+# The binaries contain these crates, whose licences must go with them.
+target/THIRD-PARTY-LICENSES: Cargo.lock
+	cargo vendor --locked --quiet --versioned-dirs target/vendor > /dev/null
+	cd target/vendor && find . -type f | grep -iE '/(licen[cs]e|copying|notice)[^/]*$$' | sort | xargs tail -v -n +1 > ../$(@F)
+	rm -rf target/vendor
 
 test-install: toolchain
 	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && \
