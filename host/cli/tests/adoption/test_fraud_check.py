@@ -1,7 +1,5 @@
-"""examples/fraud-check."""
+"""examples/fraud-check. The guide in docs/clients.md runs it as a program."""
 
-import subprocess
-import sys
 from collections.abc import Iterator
 
 import pytest
@@ -22,17 +20,6 @@ def prepared() -> Iterator[Server]:
 
 def check_on(server: Server) -> FraudCheck:
     return FraudCheck(server.counting, deadline_ms=PATIENT_MS)
-
-
-def test_the_program_decides_on_its_sample(prepared: Server) -> None:
-    printed = subprocess.check_output(
-        [sys.executable, EXAMPLE / "fraud_check.py"],
-        input=(EXAMPLE / "payments.ndjson").read_text(),
-        text=True,
-        env=prepared.environment,
-    )
-    decisions = [line.split()[1] for line in printed.splitlines()]
-    assert decisions == ["ALLOW", "REVIEW", "ALLOW", "ALLOW", "ALLOW", "DENY"]
 
 
 def test_retries_are_no_fraud(prepared: Server) -> None:

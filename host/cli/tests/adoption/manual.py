@@ -1,0 +1,42 @@
+"""Reads the project's Markdown pages."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+
+from markdown_it import MarkdownIt
+
+from running import ROOT
+
+PAGES = subprocess.check_output(["git", "ls-files", "*.md"], cwd=ROOT, text=True).splitlines()
+
+
+@dataclass(frozen=True)
+class Block:
+    kind: str
+    """All that follows the opening fence."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Page:
+    blocks: list[Block]
+    code_spans: list[str]
+    links: list[str]
+    anchors: set[str]
+
+
+@cache
+def read(path: Path) -> Page:
+    tokens = MarkdownIt().enable("table").parse(path.read_text())
+    inline = [child for token in tokens for child in token.children or []]
+    titles = [title.content for first, title in pairwise(tokens) if first.type == "heading_open"]
+    return Page(
+        blocks=[Block(token.info, token.content) for token in tokens if token.type == "fence"],
+        code_spans=[token.content for token in inline if token.type == "code_inline"],
+        links=[str(token.attrs["href"]) for token in inline if token.type == "link_open"],
+        anchors={re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles},
+    )
