@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::{env, fs};
 
 /// All that a built-in backend is made from, relative to the workspace.
-const SOURCES: [&str; 5] = ["backends", "sdk/backend", "wit", "Cargo.toml", "Cargo.lock"];
+const SOURCES: [&str; 6] =
+    ["backends", "sdk/aws", "sdk/backend", "wit", "Cargo.toml", "Cargo.lock"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let workspace = velocity_guest_build::workspace_root();

@@ -3,6 +3,7 @@
 //! Each server gets a free port and a fresh directory, and ends when it is dropped. A server that
 //! is missing or does not start is a panic, never a skip; `make servers` installs them.
 
+mod aws;
 mod certificates;
 mod pgbouncer;
 mod port;
@@ -14,6 +15,7 @@ mod redis;
 mod redis_cluster;
 mod redis_sentinel;
 
+pub use aws::{AWS_OPTIONS, AwsMock, Dynoxide, Message, Minio, Move};
 pub use certificates::Certificates;
 pub use pgbouncer::PgBouncer;
 pub use port::Port;

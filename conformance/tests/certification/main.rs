@@ -2,6 +2,7 @@
 //!
 //! To certify another backend, add a module like `redis`.
 
+mod aws;
 mod command_line;
 mod flawed;
 mod memory;
