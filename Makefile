@@ -1,4 +1,4 @@
-.PHONY: run build test lint bench toolchain servers
+.PHONY: run build test campaign lint bench bench-features bench-stages toolchain servers
 
 run: toolchain
 	cargo run --locked --release -p velocity -- dev
@@ -8,15 +8,35 @@ build: toolchain
 
 test: toolchain servers
 	cargo test --locked --workspace
+	$(MAKE) test-adoption
+
+SEED ?= 1
+ROUNDS ?= 25
+campaign: toolchain servers
+	CAMPAIGN_SEED=$(SEED) CAMPAIGN_ROUNDS=$(ROUNDS) cargo test --locked --workspace --test end_to_end campaign -- --nocapture
 
 lint: toolchain
 	cargo fmt --all --check
-	cargo clippy --locked --workspace --all-targets -- -D warnings
-	cargo clippy --locked --target wasm32-wasip2 -p 'velocity-backend-*' -- -D warnings
+	cargo clippy --locked --workspace --all-targets $(MEASURE) -- -D warnings
+	cargo clippy --locked --target wasm32-wasip2 -p 'velocity-backend-*' -p velocity-sandbox-puppet -- -D warnings
+	$(MAKE) lint-adoption
 
-bench: toolchain servers
-	cargo build --locked --release -p velocity -p velocity-bench
-	target/release/velocity-bench $(ONLY)
+MEASURE := --features velocity-bench/measure
+THROTTLECRAB := target/tools/throttlecrab/bin/throttlecrab-server
+
+bench: toolchain servers $(THROTTLECRAB)
+	cargo build --locked --release -p velocity -p velocity-bench $(MEASURE)
+	PATH="$(abspath $(dir $(THROTTLECRAB))):$$PATH" target/release/velocity-bench $(ARGS)
+
+bench-features:
+	$(MAKE) bench ARGS="--timings $(ARGS)"
+
+bench-stages: toolchain
+	cargo bench --locked -p velocity -p velocity-bench $(MEASURE) --bench stages
+
+$(THROTTLECRAB):
+	@.ci/need protoc:protobuf-compiler
+	cargo install --locked --root target/tools/throttlecrab throttlecrab-server@0.4.40
 
 toolchain:
 	@rustup target list --installed | grep -qx wasm32-wasip2 || rustup target add wasm32-wasip2

@@ -41,7 +41,7 @@ pub(crate) fn move_data(store: Store, events: usize) -> Result<Figures> {
     }
     deployment.check_counts(&[traffic])?;
     for (name, arguments) in [
-        ("record one event, ms", "record card:1 --value 1 --dimension ip=a"),
+        ("record one event, ms", "record card:1 ip=a --value 1"),
         ("query one card, ms", "query card:1"),
         ("purge one card, ms", "purge card:1"),
         ("read the audit log, ms", "audit"),
