@@ -31,6 +31,10 @@ impl<'a> Value<'a> {
         Self { node, place: node.place, path: String::new(), reading }
     }
 
+    pub(crate) fn node(&self) -> &'a Node {
+        self.node
+    }
+
     /// Where the value is, for a mistake that shows only after the reading.
     pub fn site(&self) -> Site {
         self.reading.site(self.place, &self.path)
