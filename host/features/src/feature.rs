@@ -90,6 +90,11 @@ impl Feature {
         self.windows.iter().position(|window| window.is_named(spelling))
     }
 
+    /// How far back its longest window can reach.
+    pub fn span_ms(&self) -> i64 {
+        self.windows.iter().map(|window| window.length.longest_ms()).max().unwrap_or(0) as i64
+    }
+
     /// What the backend stores for this feature.
     ///
     /// Calendars reach at least five weeks past `now_ms`, so a process that runs for longer must

@@ -4,6 +4,7 @@
 //! [`Feature::series`] turns one definition into what its backend stores.
 
 mod buckets;
+mod changes;
 mod feature;
 mod identity;
 mod keyword;
@@ -12,6 +13,7 @@ mod parse;
 mod set;
 mod zone;
 
+pub use changes::{Change, ChangeKind};
 pub use feature::{Feature, Filter, Window};
 pub use length::{Length, LengthError};
 pub use set::{Backends, FeatureSet};

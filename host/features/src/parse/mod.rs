@@ -38,7 +38,8 @@ type Known<'a> = BTreeMap<&'a str, Option<&'a Capabilities>>;
 
 pub(crate) fn features(root: &Value, backends: &Known) -> Option<Vec<Feature>> {
     root.require(root.is_mapping(), "a feature file begins with 'features:', and a list below it")?;
-    let file = root.fields(&["features"])?;
+    // The API's JSON names its version. That follows from the features, so it is passed over.
+    let file = root.fields(&["features", "version"])?;
     let list = file.required("features")?;
     let entries = at_most(MAX_FEATURES, "features", list, list.list()?)?;
     let mut lines_by_name = HashMap::new();
