@@ -14,6 +14,7 @@ security:
 tags:
   - {name: counting, description: Events and their values.}
   - {name: discovery, description: What a server offers.}
+  - {name: admin, description: "Features, history, erasure and the audit log."}
   - {name: probes, description: For load balancers and orchestrators.}
 
 paths:
@@ -111,7 +112,7 @@ paths:
         - $ref: "#/components/parameters/Namespace"
         - name: version
           in: query
-          description: One of the last 64 versions that this replica has held since it started.
+          description: Any version that the namespace has had. The audit log lists them.
           schema: {type: string}
         - name: If-None-Match
           in: header
@@ -130,6 +131,186 @@ paths:
               schema: {$ref: "#/components/schemas/FeatureSet"}
         "304":
           description: The version is the one in `If-None-Match`.
+        default: {$ref: "#/components/responses/Problem"}
+    put:
+      operationId: replaceFeatures
+      tags: [admin]
+      summary: Replace the feature definitions, all or nothing
+      description: >-
+        Other replicas follow within about a second. A namespace that watches a file takes only a
+        dry run, and otherwise answers `MANAGED_BY_FILE`.
+      x-role: admin
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - name: dryRun
+          in: query
+          description: Only say what would change.
+          schema: {type: boolean}
+        - name: If-Match
+          in: header
+          description: Go ahead only if this is the current version.
+          schema: {type: string}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/FeatureSet"}
+          application/yaml:
+            schema: {$ref: "#/components/schemas/FeatureSet"}
+      responses:
+        "200":
+          description: What changed, or would.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Replacement"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/import:
+    post:
+      operationId: importEvents
+      tags: [admin]
+      summary: Count a stream of events, at low priority
+      description: >-
+        The body is NDJSON, a JSON array or YAML, of any length; its content tells which. If the
+        import stops early, the problem carries the report so far.
+      x-role: admin
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - name: importId
+          in: query
+          description: Gives each event without a key one from its position, so that a rerun is safe.
+          schema: {type: string}
+        - name: countAsNow
+          in: query
+          description: Count events that have a `timestamp` now. Otherwise they are rejected.
+          schema: {type: boolean}
+      requestBody: {$ref: "#/components/requestBodies/Lines"}
+      responses:
+        "200":
+          description: What became of the events.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ImportReport"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/seed:
+    post:
+      operationId: seedBuckets
+      tags: [admin]
+      summary: Write history directly, from buckets or from an export
+      description: >-
+        A bucket is a line with `feature`, `subject`, `start`, and `value` or `members`, and with
+        `dimensions` if the feature has `per`. Seeding it again replaces its value and unites its
+        members. If the seed stops early, the problem carries the report so far.
+      x-role: admin
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - name: backend
+          in: query
+          description: Write to this backend, and not to each feature's own.
+          schema: {type: string}
+        - name: completeSince
+          in: query
+          description: >-
+            Declares history whole from this time, which clears `partial`. It holds for the features
+            that the body names, or for all if the body is empty, but for none that had a reject.
+          schema: {type: string, format: date-time}
+        - name: features
+          in: query
+          description: The features that `completeSince` is for, with commas between them.
+          schema: {type: string}
+      requestBody: {$ref: "#/components/requestBodies/Lines"}
+      responses:
+        "200":
+          description: What became of the lines.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SeedReport"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/export:
+    get:
+      operationId: exportCounters
+      tags: [admin]
+      summary: All counter state, in a form that a seed accepts
+      x-role: admin
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - name: backend
+          in: query
+          description: Only what this backend holds, including what features left when they moved.
+          schema: {type: string}
+      responses:
+        "200":
+          description: >-
+            Each line is an object with one member: `export` first, then `series`, `entry` and
+            `unmovable`, and `end` last. An export without `end` has failed.
+          content:
+            application/x-ndjson:
+              schema: {type: string, format: binary}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/purge:
+    post:
+      operationId: purge
+      tags: [admin]
+      summary: Erase a subject or the namespace on every backend
+      x-role: admin
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Purge"}
+      responses:
+        "200":
+          description: A further pass over each backend found nothing.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Erasure"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/audit:
+    get:
+      operationId: getAuditLog
+      tags: [admin]
+      summary: Purges, seeds, imports, exports and changes of features, newest first
+      x-role: admin
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - name: action
+          in: query
+          schema: {$ref: "#/components/schemas/AuditAction"}
+        - name: key
+          in: query
+          description: The name of an API key.
+          schema: {type: string}
+        - name: subjectHash
+          in: query
+          description: As a purge gave it.
+          schema: {type: string}
+        - name: since
+          in: query
+          description: Only what began at this time or later.
+          schema: {type: string, format: date-time}
+        - name: until
+          in: query
+          description: Only what began before this time.
+          schema: {type: string, format: date-time}
+        - name: limit
+          in: query
+          schema: {type: integer, minimum: 1, maximum: 1000, default: 100}
+        - name: cursor
+          in: query
+          description: The previous page's `next`.
+          schema: {type: string}
+      responses:
+        "200":
+          description: One page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/AuditPage"}
         default: {$ref: "#/components/responses/Problem"}
 
   /healthz:
@@ -205,6 +386,10 @@ components:
       schema: {type: integer, format: int64, minimum: 1}
 
   requestBodies:
+    Lines:
+      content:
+        application/x-ndjson:
+          schema: {type: string, format: binary}
     Event:
       required: true
       content:
@@ -417,9 +602,12 @@ components:
             - UNKNOWN_VERSION
             - METHOD_NOT_ALLOWED
             - IDEMPOTENCY_CONFLICT
+            - MANAGED_BY_FILE
+            - PRECONDITION_FAILED
             - TOO_LARGE
             - UNSUPPORTED_WINDOW
             - UNKNOWN_FEATURE
+            - INVALID_FEATURES
             - MIXED_BACKENDS
             - OVERLOADED
             - UNAVAILABLE
@@ -434,6 +622,174 @@ components:
         results:
           type: array
           items: {$ref: "#/components/schemas/Result"}
+        errors:
+          type: array
+          description: With `INVALID_FEATURES`.
+          items: {$ref: "#/components/schemas/FeatureError"}
+        accepted: {$ref: "#/components/schemas/Tally"}
+        duplicates: {$ref: "#/components/schemas/Tally"}
+        rejected: {$ref: "#/components/schemas/Tally"}
+        unmatched: {$ref: "#/components/schemas/Tally"}
+        keysIgnored: {$ref: "#/components/schemas/Tally"}
+        expired: {$ref: "#/components/schemas/Tally"}
+        rejects: {$ref: "#/components/schemas/Rejects"}
+        unmovable: {type: array, items: {$ref: "#/components/schemas/Unmovable"}}
+        complete: {type: array, items: {type: string}}
+
+    FeatureError:
+      type: object
+      required: [line, column, path, message]
+      properties:
+        line: {type: integer}
+        column: {type: integer}
+        path: {type: string, examples: ["features[2].windows"]}
+        message: {type: string}
+
+    Replacement:
+      type: object
+      required: [version, previous, dryRun, startsAfresh, changes]
+      properties:
+        version: {$ref: "#/components/schemas/Version"}
+        previous: {$ref: "#/components/schemas/Version"}
+        dryRun: {type: boolean}
+        startsAfresh:
+          type: array
+          description: The features that begin at zero.
+          items: {type: string}
+        changes: {type: array, items: {$ref: "#/components/schemas/FeatureChange"}}
+
+    FeatureChange:
+      type: object
+      required: [feature, change, freshWindows, droppedWindows]
+      properties:
+        feature: {type: string}
+        change:
+          type: string
+          description: >-
+            A `RESTARTED` feature counts something else, and a `MOVED` one has another backend. A
+            `CHANGED` one keeps its counts.
+          enum: [ADDED, REMOVED, RESTARTED, MOVED, CHANGED]
+        freshWindows:
+          type: array
+          description: The windows that are `partial` until they have filled.
+          items: {type: string}
+        droppedWindows: {type: array, items: {type: string}}
+
+    Tally: {type: integer, format: int64}
+
+    ImportReport:
+      type: object
+      description: >-
+        Each event is accepted, a duplicate or rejected. Of the accepted, no feature counts those
+        that are `unmatched`, and a rerun would count the `keysIgnored` again.
+      required: [accepted, duplicates, rejected, unmatched, keysIgnored, rejects]
+      properties:
+        accepted: {$ref: "#/components/schemas/Tally"}
+        duplicates: {$ref: "#/components/schemas/Tally"}
+        rejected: {$ref: "#/components/schemas/Tally"}
+        unmatched: {$ref: "#/components/schemas/Tally"}
+        keysIgnored: {$ref: "#/components/schemas/Tally"}
+        rejects: {$ref: "#/components/schemas/Rejects"}
+
+    SeedReport:
+      type: object
+      description: Of the accepted, no window reaches back to those that are `expired`.
+      required: [accepted, expired, rejected, rejects, unmovable, complete]
+      properties:
+        accepted: {$ref: "#/components/schemas/Tally"}
+        expired: {$ref: "#/components/schemas/Tally"}
+        rejected: {$ref: "#/components/schemas/Tally"}
+        rejects: {$ref: "#/components/schemas/Rejects"}
+        unmovable: {type: array, items: {$ref: "#/components/schemas/Unmovable"}}
+        complete:
+          type: array
+          description: The features that got completeness marks.
+          items: {type: string}
+
+    Rejects:
+      type: array
+      description: At most 1,000 are listed.
+      items: {$ref: "#/components/schemas/Reject"}
+
+    Reject:
+      type: object
+      required: [position, line, code, detail]
+      properties:
+        position: {type: integer, format: int64, description: "The entry's number, from 1."}
+        line: {type: integer, format: int64}
+        code: {type: string, description: As a problem has it.}
+        detail: {type: string}
+        field: {type: string}
+
+    Unmovable:
+      type: object
+      description: State that the export does not carry.
+      required: [feature, reason]
+      properties:
+        feature: {type: string}
+        reason: {type: string}
+
+    Purge:
+      type: object
+      description: Either `subject` or `all`.
+      properties:
+        subject: {type: string, examples: ["card:1234"]}
+        features:
+          type: array
+          description: Only the features that have, or ever had, these names.
+          items: {type: string}
+        all: {type: boolean}
+
+    Erasure:
+      type: object
+      required: [verified, auditId, backends]
+      properties:
+        verified: {type: boolean}
+        auditId: {type: integer, format: int64}
+        subjectHash: {type: string, description: Stands for the subject in the audit log.}
+        hashesExpireBy:
+          type: string
+          format: date-time
+          description: >-
+            By when the subject's hash has expired from other subjects' distinct sets and `per`
+            cells. Absent if no feature keeps such hashes.
+        backends:
+          type: object
+          additionalProperties: {$ref: "#/components/schemas/Erased"}
+
+    Erased:
+      type: object
+      required: [erased]
+      properties:
+        erased: {type: integer, format: int64, description: "Items, in the backend's own unit."}
+
+    AuditPage:
+      type: object
+      required: [entries]
+      properties:
+        entries: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        next:
+          type: string
+          description: The next page's cursor. A page that has it may be short, or even empty.
+
+    AuditAction:
+      type: string
+      enum: [features, import, seed, export, purge]
+
+    AuditEntry:
+      type: object
+      required: [id, at, action, outcome, details]
+      properties:
+        id: {type: integer, format: int64, description: "From 1, without gaps."}
+        at: {type: string, format: date-time}
+        action: {$ref: "#/components/schemas/AuditAction"}
+        key:
+          type: string
+          description: The name of the caller's key. Absent for what a server did by itself.
+        outcome: {type: string, enum: [STARTED, SUCCEEDED, FAILED]}
+        finishedAt: {type: string, format: date-time}
+        failure: {type: string}
+        details: {type: object, description: The operation's options and results.}
 
     Capabilities:
       type: object

@@ -42,6 +42,7 @@ pub(crate) async fn run(
         engine = engine.control(control);
     }
     for namespace in setup.namespaces {
+        engine = engine.origin(&namespace.name, namespace.origin);
         engine = engine.namespace(namespace.name, namespace.features, namespace.settings);
     }
     let engine = Arc::new(engine.start().await?);

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 
 use velocity_document::{Mistake, Mistakes, Source};
-use velocity_engine::{Backend, NamespaceSettings, Secret};
+use velocity_engine::{Backend, NamespaceSettings, Origin, Secret};
 use velocity_features::{Backends, FeatureSet};
 use velocity_sandbox::{Component, Durability, LoadError, Sandbox, StartError};
 use velocity_server::{ApiKey, ServerSettings};
@@ -31,6 +31,7 @@ pub(crate) struct Namespace {
     pub(crate) name: String,
     pub(crate) settings: NamespaceSettings,
     pub(crate) features: FeatureSet,
+    pub(crate) origin: Origin,
 }
 
 impl Setup {
@@ -107,14 +108,14 @@ fn namespaces(
         .collect();
     let complete: Option<Backends> =
         known.iter().map(|(&name, &declared)| Some((name.to_owned(), declared?.clone()))).collect();
-    let read = |config::Namespace { name, settings, features }| {
+    let read = |config::Namespace { name, settings, features, origin }| {
         let features = match (features, &complete) {
             (None, _) => Ok(FeatureSet::default()),
             (Some(source), Some(backends)) => FeatureSet::parse(&source, backends),
             (Some(source), None) => Err(FeatureSet::check(&source, &known)),
         };
         let features = features.map_err(|found| mistakes.append(found)).ok()?;
-        Some(Namespace { name, settings, features })
+        Some(Namespace { name, settings, features, origin })
     };
     namespaces.into_iter().filter_map(read).collect()
 }

@@ -19,6 +19,8 @@ pub(crate) struct Definitions {
     /// One for each backend, even where it is empty, so that removed features retire.
     pub(crate) plans: Vec<Arc<Plan>>,
     pub(crate) compiled_at: Timestamp,
+    /// Whether the set only stands in until the control backend has given the real one.
+    pub(crate) is_awaited: bool,
     by_name: HashMap<String, usize>,
     by_subject_type: HashMap<String, Vec<usize>>,
     /// The features with `from`, which an event of any type may match.
@@ -84,6 +86,7 @@ impl Definitions {
             routes,
             plans: plans.collect(),
             compiled_at: now,
+            is_awaited: false,
             by_name: features.iter().map(|feature| feature.name.clone()).zip(0..).collect(),
             by_subject_type: index_by_subject_type(features, &derived),
             derived,

@@ -14,6 +14,7 @@ use crate::backend::{Backend, Pool, Store};
 use crate::deadline::Deadline;
 use crate::hashing::Secret;
 use crate::namespace::{Namespace, UnknownBackend};
+use crate::operations::{Control, Origin};
 use crate::readiness::Readiness;
 use crate::settings::NamespaceSettings;
 
@@ -41,6 +42,7 @@ pub struct EngineBuilder {
     backends: BTreeMap<String, Backend>,
     control: Option<String>,
     namespaces: BTreeMap<String, (FeatureSet, NamespaceSettings)>,
+    origins: BTreeMap<String, Origin>,
 }
 
 impl EngineBuilder {
@@ -76,6 +78,13 @@ impl EngineBuilder {
         self
     }
 
+    /// Says where a namespace's features come from once the engine runs.
+    #[must_use]
+    pub fn origin(mut self, namespace: impl Into<String>, origin: Origin) -> Self {
+        self.origins.insert(namespace.into(), origin);
+        self
+    }
+
     /// Starts the pools on the current Tokio runtime, and activates the features in each store.
     ///
     /// It waits at most two seconds for stores that do not answer. Those come into service by
@@ -102,6 +111,9 @@ impl EngineBuilder {
 
         let mut namespaces = HashMap::default();
         for (tenant, (name, (features, settings))) in self.namespaces.into_iter().enumerate() {
+            let store = pools.iter().find(|pool| Some(pool.name()) == self.control.as_deref());
+            let store = store.map(|pool| Store::new(pool.clone(), tenant));
+            let origin = self.origins.get(&name).cloned().unwrap_or_default();
             let namespace = Namespace::new(
                 name.clone(),
                 tenant,
@@ -109,6 +121,7 @@ impl EngineBuilder {
                 settings,
                 &self.secret,
                 counting.clone(),
+                Control::new(&name, origin, store, pools.clone()),
             )?;
             namespaces.insert(name, namespace);
         }
@@ -117,9 +130,14 @@ impl EngineBuilder {
             tasks.spawn(pool.clone().maintain());
         }
         tasks.spawn(renew_plans(namespaces.clone()));
+        for name in namespaces.keys().cloned() {
+            let namespaces = namespaces.clone();
+            tasks.spawn(async move { namespaces[&name].track_origin().await });
+        }
 
         let started = Deadline::default();
         for namespace in namespaces.values() {
+            namespace.consulted(started).await;
             namespace.activated(started).await;
         }
         Ok(Engine { namespaces, pools, control: self.control, _tasks: tasks })
@@ -137,8 +155,8 @@ pub struct Engine {
 impl Engine {
     /// Begins an engine whose hashes derive from this secret.
     pub fn builder(secret: Secret) -> EngineBuilder {
-        let (backends, namespaces) = Default::default();
-        EngineBuilder { secret, backends, control: None, namespaces }
+        let (backends, namespaces, origins) = Default::default();
+        EngineBuilder { secret, backends, control: None, namespaces, origins }
     }
 
     /// The namespace of this name.

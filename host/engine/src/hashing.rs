@@ -59,6 +59,7 @@ enum Domain {
     Member = 3,
     ClaimKey = 4,
     ClaimDigest = 5,
+    Audited = 6,
 }
 
 /// One namespace's keyed hash.
@@ -72,6 +73,11 @@ impl Hasher {
 
     pub(crate) fn subject(&self, subject: Subject<'_>) -> Hash {
         self.begin(Domain::Subject).part(subject.kind).part(subject.value).finish()
+    }
+
+    /// Stands for a subject in the audit log, which so cannot be joined with a backup of its data.
+    pub(crate) fn audited(&self, subject: Subject<'_>) -> Hash {
+        self.begin(Domain::Audited).part(subject.kind).part(subject.value).finish()
     }
 
     /// The dimensions come as names and values, sorted by name.

@@ -35,6 +35,7 @@ mod failure;
 mod hashing;
 mod matching;
 mod namespace;
+mod operations;
 mod outcome;
 mod packing;
 mod readiness;
@@ -56,6 +57,11 @@ pub use failure::{Failure, FailureCode, Miss};
 pub use hashing::{Secret, SecretTooShort};
 pub use matching::Mode;
 pub use namespace::{Namespace, UnknownBackend};
+pub use operations::{
+    Action, AuditEntry, AuditFilter, AuditOutcome, AuditPage, Bucket, BucketContent, Erased,
+    Erasure, Export, ExportLine, Import, ImportOptions, ImportTally, OperationError, Origin,
+    PurgeScope, Replacement, ReplacementOptions, SeedOptions, SeedTally, Seeding, Unmovable,
+};
 pub use outcome::{FeatureAnswer, Outcome, Values, WindowFailure, WindowValue};
 pub use readiness::{Cause, Readiness, Trouble};
 pub use rejection::Rejection;

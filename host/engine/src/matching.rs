@@ -98,7 +98,7 @@ impl Selection {
         if let (Mode::Query, Some([]), Some(name)) =
             (mode, wanted.as_deref(), selection.unknown.first())
         {
-            return Err(Rejection::UnknownFeature(name.clone()));
+            return Err(Rejection::unknown_feature("features", name));
         }
         if let Some(backend) = &event.backend {
             selection.require_backend(backend, definitions)?;

@@ -17,17 +17,19 @@ use crate::backend::{Parcel, Pool, Receipt};
 use crate::deadline::Deadline;
 use crate::definitions::Definitions;
 use crate::event::Event;
+use crate::failure::{Failure, FailureCode};
 use crate::hashing::{Hasher, Secret};
 use crate::matching::{Mode, Selection};
-use crate::packing::{Packer, Parcels};
-use crate::readiness::Readiness;
+use crate::operations::Control;
+use crate::packing::{Packer, Parcels, send_all};
+use crate::readiness::{Cause, Readiness, Trouble};
 use crate::rejection::Rejection;
 use crate::settings::NamespaceSettings;
 
 const MAX_REMEMBERED_VERSIONS: usize = 64;
 
 /// How long loading definitions waits for stores that do not answer.
-const ACTIVATION_PATIENCE: Duration = Duration::from_secs(2);
+pub(crate) const ACTIVATION_PATIENCE: Duration = Duration::from_secs(2);
 
 /// Plans list calendar boundaries for some weeks ahead, so they are rebuilt well before then.
 const PLAN_LIFETIME_MS: u64 = 24 * 3_600 * 1_000;
@@ -52,8 +54,9 @@ pub struct Namespace {
     /// Its number in every backend's queue.
     pub(crate) tenant: usize,
     settings: NamespaceSettings,
-    hasher: Hasher,
-    pools: Arc<[Arc<Pool>]>,
+    pub(crate) hasher: Hasher,
+    pub(crate) pools: Arc<[Arc<Pool>]>,
+    pub(crate) control: Control,
     pub(crate) definitions: ArcSwap<Definitions>,
     /// Oldest first. Its lock also keeps replacements of the definitions apart.
     versions: Mutex<VecDeque<Arc<FeatureSet>>>,
@@ -67,14 +70,17 @@ impl Namespace {
         settings: NamespaceSettings,
         secret: &Secret,
         pools: Arc<[Arc<Pool>]>,
+        control: Control,
     ) -> Result<Self, UnknownBackend> {
         let hasher = secret.hasher(&name);
         let set = Arc::new(features);
-        let definitions =
+        let mut definitions =
             Definitions::compile(&name, set.clone(), &pools, &hasher, Timestamp::now())?;
+        definitions.is_awaited = control.features_backend().is_some();
         let (definitions, versions) =
             (ArcSwap::from_pointee(definitions), Mutex::new([set].into()));
-        let namespace = Self { name, tenant, settings, hasher, pools, definitions, versions };
+        let namespace =
+            Self { name, tenant, settings, hasher, pools, control, definitions, versions };
         namespace.announce_plans();
         Ok(namespace)
     }
@@ -94,12 +100,26 @@ impl Namespace {
         self.definitions.load().set.clone()
     }
 
+    /// The current definitions, unless they only stand in for those that are awaited.
+    ///
+    /// # Errors
+    /// If the control backend has yet to say what they are.
+    pub fn loaded_features(&self) -> Result<Arc<FeatureSet>, Rejection> {
+        Ok(self.loaded_definitions()?.set.clone())
+    }
+
+    pub(crate) fn loaded_definitions(&self) -> Result<Arc<Definitions>, Rejection> {
+        let definitions = self.definitions.load_full();
+        if definitions.is_awaited { Err(Rejection::NotLoaded) } else { Ok(definitions) }
+    }
+
     /// One of the last 64 versions that this engine has held.
     pub fn features_at(&self, version: &str) -> Option<Arc<FeatureSet>> {
         self.versions.lock().iter().find(|set| set.version() == version).cloned()
     }
 
-    /// Swaps in other definitions, all at once. Requests under way end under the old ones.
+    /// Swaps in other definitions, all at once, on this replica alone and with no audit entry.
+    /// Requests under way end under the old ones.
     ///
     /// It returns once the stores have been told, or after two seconds if one does not answer.
     ///
@@ -146,7 +166,7 @@ impl Namespace {
         event: &Event<'_>,
         deadline: Deadline,
     ) -> Result<Answer, Rejection> {
-        let definitions = self.definitions.load_full();
+        let definitions = self.loaded_definitions()?;
         let mut parcels = Parcels::new();
         let selection = self.pack(mode, event, &definitions, &mut parcels)?;
         let receipts = self.deliver(&definitions, parcels, deadline).await;
@@ -170,7 +190,7 @@ impl Namespace {
         if events.len() > limit {
             return Err(Rejection::too_large("events", limit, "entries"));
         }
-        let definitions = self.definitions.load_full();
+        let definitions = self.loaded_definitions()?;
         let mut parcels = Parcels::new();
         let mut answers = Vec::with_capacity(events.len());
         for event in events {
@@ -211,36 +231,13 @@ impl Namespace {
         deadline: Deadline,
     ) -> SmallVec<[Receipt; 1]> {
         if parcels.len() > 1 {
-            return Box::pin(self.deliver_several(definitions, parcels, deadline)).await;
+            let send = |parcel| self.send(definitions, parcel, deadline);
+            return Box::pin(send_all(parcels, &send)).await;
         }
         match parcels.pop() {
             Some(parcel) => smallvec![self.send(definitions, parcel, deadline).await],
             None => SmallVec::new(),
         }
-    }
-
-    /// Backends work side by side. One backend's parcels go one after another, since different
-    /// instances could otherwise take them in any order.
-    async fn deliver_several(
-        &self,
-        definitions: &Definitions,
-        parcels: Parcels,
-        deadline: Deadline,
-    ) -> SmallVec<[Receipt; 1]> {
-        let mut convoys: Vec<Vec<_>> = self.pools.iter().map(|_| Vec::new()).collect();
-        for (number, parcel) in parcels.into_iter().enumerate() {
-            convoys[parcel.backend].push((number, parcel));
-        }
-        let journeys = convoys.into_iter().map(|convoy| async move {
-            let mut receipts = Vec::with_capacity(convoy.len());
-            for (number, parcel) in convoy {
-                receipts.push((number, self.send(definitions, parcel, deadline).await));
-            }
-            receipts
-        });
-        let mut receipts: Vec<_> = join_all(journeys).await.into_iter().flatten().collect();
-        receipts.sort_unstable_by_key(|(number, _)| *number);
-        receipts.into_iter().map(|(_, receipt)| receipt).collect()
     }
 
     fn send(
@@ -263,7 +260,8 @@ impl Namespace {
     pub(crate) fn renew_plans(&self, now: Timestamp) {
         let _no_replacement = self.versions.lock();
         let current = self.definitions.load_full();
-        if now.as_millisecond().abs_diff(current.compiled_at.as_millisecond()) >= PLAN_LIFETIME_MS {
+        let age_ms = now.as_millisecond().abs_diff(current.compiled_at.as_millisecond());
+        if age_ms >= PLAN_LIFETIME_MS && !current.is_awaited {
             self.install(current.set.clone(), now)
                 .expect("the set compiled before, for the same backends");
         }
@@ -276,21 +274,37 @@ impl Namespace {
         Ok(())
     }
 
+    /// Activating a stand-in would retire the real features, and so move their marks.
     fn announce_plans(&self) {
-        for (pool, plan) in self.pools.iter().zip(&self.definitions.load().plans) {
+        let Ok(definitions) = self.loaded_definitions() else { return };
+        for (pool, plan) in self.pools.iter().zip(&definitions.plans) {
             pool.set_current_plan(self.tenant, plan.clone());
         }
     }
 
     /// Waits until each store has been offered the current plan, or patience has run out.
     pub(crate) async fn activated(&self, since: Deadline) {
-        let definitions = self.definitions.load_full();
+        let Ok(definitions) = self.loaded_definitions() else { return };
         let offered = join_all(definitions.plans.iter().map(|plan| plan.offered.wait()));
         // Maintenance goes on trying, and readiness tells how it fares.
         let _ = tokio::time::timeout_at(since.or(ACTIVATION_PATIENCE), offered).await;
     }
 
     pub(crate) fn report(&self, readiness: &mut Readiness) {
+        if let (Some(backend), Err(_)) =
+            (self.control.features_backend(), self.loaded_definitions())
+        {
+            return readiness.troubles.push(Trouble {
+                namespace: self.name.clone(),
+                backend: backend.to_owned(),
+                cause: Cause::NotLoaded,
+                failure: Failure::new(
+                    FailureCode::Unavailable,
+                    backend,
+                    "has not given the features",
+                ),
+            });
+        }
         for (pool, plan) in self.pools.iter().zip(&self.definitions.load().plans) {
             if plan.contract.series.is_empty() {
                 continue;

@@ -1,5 +1,8 @@
 //! Hashes matched events, and packs them into parcels for their backends.
 
+use std::collections::BTreeMap;
+
+use futures_util::future::join_all;
 use smallvec::SmallVec;
 use velocity_features::{Aggregation, Feature};
 use velocity_sandbox::contract::{self, Change, Claim, Hash, Touch};
@@ -12,6 +15,30 @@ use crate::matching::{Intent, Match, Place};
 
 /// One request's parcels. Those for one backend are in the order of their events.
 pub(crate) type Parcels = SmallVec<[Parcel; 1]>;
+
+/// Sends each parcel, and gives the results in the parcels' order.
+///
+/// Backends work side by side. One backend's parcels go one after another, since different
+/// instances could otherwise take them in any order.
+pub(crate) async fn send_all<Sent: Future, Results: FromIterator<Sent::Output>>(
+    parcels: Parcels,
+    send: &impl Fn(Parcel) -> Sent,
+) -> Results {
+    let mut convoys = BTreeMap::<_, Vec<_>>::new();
+    for (number, parcel) in parcels.into_iter().enumerate() {
+        convoys.entry(parcel.backend).or_default().push((number, parcel));
+    }
+    let journeys = convoys.into_values().map(|convoy| async move {
+        let mut results = Vec::with_capacity(convoy.len());
+        for (number, parcel) in convoy {
+            results.push((number, send(parcel).await));
+        }
+        results
+    });
+    let mut results: Vec<_> = join_all(journeys).await.into_iter().flatten().collect();
+    results.sort_unstable_by_key(|(number, _)| *number);
+    results.into_iter().map(|(_, result)| result).collect()
+}
 
 /// Packs one event.
 pub(crate) struct Packer<'a, 'e> {

@@ -23,6 +23,9 @@ pub enum Cause {
     /// The data was written under another secret, so this replica would read zeros.
     #[error("its data was written under another secret")]
     SecretMismatch,
+    /// It is the control backend, and has not given features that this replica can serve.
+    #[error("the features have not been loaded from it")]
+    NotLoaded,
 }
 
 impl Cause {

@@ -26,9 +26,14 @@ pub enum Rejection {
     /// No feature of the answer has this window.
     #[error("'windows' names {}, which no matching feature has", quoted(.0))]
     UnsupportedWindow(String),
-    /// None of the features that a query names exists. This is the first of them.
-    #[error("'features' names {}, which is no feature of this namespace", quoted(.0))]
-    UnknownFeature(String),
+    /// A feature does not exist. A query is refused for that only if none of those that it names does.
+    #[error("'{field}' names {}, which is no feature of this namespace", quoted(name))]
+    UnknownFeature {
+        /// The field that has the name.
+        field: &'static str,
+        /// The first such name.
+        name: String,
+    },
     /// A feature of the answer is not on the backend that the event asks for.
     #[error("feature '{feature}' lives on '{backend}', which is not the requested 'backend'")]
     MixedBackends {
@@ -37,6 +42,9 @@ pub enum Rejection {
         /// Where it lives.
         backend: String,
     },
+    /// The control backend has yet to say what the features are, so nothing would be counted.
+    #[error("this namespace's features have not been loaded from the control backend yet")]
+    NotLoaded,
 }
 
 impl Rejection {
@@ -45,7 +53,8 @@ impl Rejection {
         match self {
             Self::Invalid { field, .. } | Self::TooLarge { field, .. } => field,
             Self::UnsupportedWindow(_) => "windows",
-            Self::UnknownFeature(_) => "features",
+            Self::UnknownFeature { field, .. } => field,
+            Self::NotLoaded => "features",
             Self::MixedBackends { .. } => "backend",
         }
     }
@@ -53,6 +62,11 @@ impl Rejection {
     #[cold]
     pub(crate) fn invalid(field: impl Into<String>, rule: &'static str) -> Self {
         Self::Invalid { field: field.into(), rule }
+    }
+
+    #[cold]
+    pub(crate) fn unknown_feature(field: &'static str, name: &str) -> Self {
+        Self::UnknownFeature { field, name: name.to_owned() }
     }
 
     #[cold]

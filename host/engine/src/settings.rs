@@ -34,6 +34,8 @@ pub struct NamespaceSettings {
     pub limits: Limits,
     /// How long an idempotency key is remembered.
     pub idempotency_retention: Duration,
+    /// How long the key of an imported event is remembered.
+    pub import_idempotency_retention: Duration,
     /// How long a caller who sets no deadline waits, unless a backend declares a longer time.
     pub default_deadline: Duration,
 }
@@ -43,6 +45,7 @@ impl Default for NamespaceSettings {
         Self {
             limits: Limits::default(),
             idempotency_retention: Duration::from_secs(600),
+            import_idempotency_retention: Duration::from_secs(7 * 86_400),
             default_deadline: Duration::from_secs(1),
         }
     }

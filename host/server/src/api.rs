@@ -112,6 +112,7 @@ impl Api {
             let call = Call {
                 head,
                 deadline: request::deadline(&head.headers, self.settings.max_deadline)?,
+                key_name: &principal.name,
                 namespace,
                 tenant,
                 settings: &self.settings,
@@ -145,7 +146,14 @@ impl Api {
             Operation::One(mode) => handlers::one(call, mode, body).await,
             Operation::Batch(mode) => handlers::batch(call, mode, body).await,
             Operation::Capabilities => Ok(handlers::capabilities(&self.engine)),
-            Operation::Features => handlers::features(call),
+            // Boxed, so that the future of every request to count stays small.
+            Operation::Features => Box::pin(handlers::features(call)).await,
+            Operation::ReplaceFeatures => Box::pin(handlers::replace_features(call, body)).await,
+            Operation::Import => Box::pin(handlers::import(call, body)).await,
+            Operation::Seed => Box::pin(handlers::seed(call, body)).await,
+            Operation::Export => Box::pin(handlers::export(call)).await,
+            Operation::Purge => Box::pin(handlers::purge(call, body)).await,
+            Operation::Audit => Box::pin(handlers::audit(call)).await,
         }
     }
 

@@ -4,8 +4,9 @@ use std::fmt::Display;
 
 use http::header::{ALLOW, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderValue, StatusCode};
-use velocity_document::quoted;
-use velocity_engine::{Failure, FailureCode, Rejection};
+use serde_json::json;
+use velocity_document::{Mistake, quoted};
+use velocity_engine::{Failure, FailureCode, OperationError, Rejection};
 
 use crate::reply::{self, Json, Response};
 
@@ -20,9 +21,12 @@ pub(crate) enum Code {
     UnknownVersion,
     MethodNotAllowed,
     IdempotencyConflict,
+    ManagedByFile,
+    PreconditionFailed,
     TooLarge,
     UnsupportedWindow,
     UnknownFeature,
+    InvalidFeatures,
     MixedBackends,
     Overloaded,
     Unavailable,
@@ -48,9 +52,12 @@ impl Code {
             Self::UnknownVersion => ("UNKNOWN_VERSION", StatusCode::NOT_FOUND),
             Self::MethodNotAllowed => ("METHOD_NOT_ALLOWED", StatusCode::METHOD_NOT_ALLOWED),
             Self::IdempotencyConflict => ("IDEMPOTENCY_CONFLICT", StatusCode::CONFLICT),
+            Self::ManagedByFile => ("MANAGED_BY_FILE", StatusCode::CONFLICT),
+            Self::PreconditionFailed => ("PRECONDITION_FAILED", StatusCode::PRECONDITION_FAILED),
             Self::TooLarge => ("TOO_LARGE", StatusCode::PAYLOAD_TOO_LARGE),
             Self::UnsupportedWindow => ("UNSUPPORTED_WINDOW", StatusCode::UNPROCESSABLE_ENTITY),
             Self::UnknownFeature => ("UNKNOWN_FEATURE", StatusCode::UNPROCESSABLE_ENTITY),
+            Self::InvalidFeatures => ("INVALID_FEATURES", StatusCode::UNPROCESSABLE_ENTITY),
             Self::MixedBackends => ("MIXED_BACKENDS", StatusCode::UNPROCESSABLE_ENTITY),
             Self::Overloaded => ("OVERLOADED", StatusCode::TOO_MANY_REQUESTS),
             Self::Unavailable => ("UNAVAILABLE", StatusCode::SERVICE_UNAVAILABLE),
@@ -133,19 +140,29 @@ impl Problem {
     }
 
     pub(crate) fn write(&self, json: &mut Json) {
-        let Details { code, detail, field, members, .. } = &*self.0;
-        let status = code.status();
+        let status = self.0.code.status();
         json.raw(r#"{"type":"about:blank","title":"#)
             .string(status.canonical_reason().unwrap_or_default());
         json.raw(r#","status":"#).raw(status.as_str());
+        self.write_cause(json);
+        if let Some(members) = &self.0.members {
+            json.raw(",").append(members);
+        }
+        json.raw("}");
+    }
+
+    /// Adds the code, the detail and the field to an object that has other members already.
+    pub(crate) fn write_cause(&self, json: &mut Json) {
+        let Details { code, detail, field, .. } = &*self.0;
         json.raw(r#","code":"#).string(code.name()).raw(r#","detail":"#).string(detail);
         if let Some(field) = field {
             json.raw(r#","field":"#).string(field);
         }
-        if let Some(members) = members {
-            json.raw(",").append(members);
-        }
-        json.raw("}");
+    }
+
+    /// What the audit log keeps of a problem that ended an operation.
+    pub(crate) fn audited(&self) -> String {
+        self.0.detail.clone()
     }
 
     #[cold]
@@ -167,13 +184,37 @@ impl From<Rejection> for Problem {
     #[cold]
     fn from(rejection: Rejection) -> Self {
         let code = match rejection {
+            Rejection::NotLoaded => return Self::new(Code::Unavailable, rejection.to_string()),
             Rejection::Invalid { .. } => Code::Validation,
             Rejection::TooLarge { .. } => Code::TooLarge,
             Rejection::UnsupportedWindow(_) => Code::UnsupportedWindow,
-            Rejection::UnknownFeature(_) => Code::UnknownFeature,
+            Rejection::UnknownFeature { .. } => Code::UnknownFeature,
             Rejection::MixedBackends { .. } => Code::MixedBackends,
         };
         Self::new(code, rejection.to_string()).at(rejection.field())
+    }
+}
+
+impl From<OperationError> for Problem {
+    fn from(error: OperationError) -> Self {
+        let detail = error.to_string();
+        match error {
+            OperationError::Rejected(rejection) => rejection.into(),
+            OperationError::Backend(failure) => (&failure).into(),
+            OperationError::Unfit { field, .. } => Self::new(Code::Validation, detail).at(field),
+            OperationError::NoControl | OperationError::Unaudited(_) => {
+                Self::new(Code::Unavailable, detail)
+            }
+            OperationError::ManagedByFile => Self::new(Code::ManagedByFile, detail),
+            OperationError::OtherVersion(_) => {
+                Self::new(Code::PreconditionFailed, detail).at("If-Match")
+            }
+            OperationError::InvalidFeatures(mistakes) => {
+                let error = |Mistake { site, message }: &Mistake| json!({"line": site.line, "column": site.column, "path": site.path, "message": message});
+                let errors = json!({"errors": Vec::from_iter(mistakes.listed().iter().map(error))});
+                Self::new(Code::InvalidFeatures, detail).with_members(Json::members_of(&errors))
+            }
+        }
     }
 }
 

@@ -22,6 +22,12 @@ pub(crate) enum Operation {
     Batch(Mode),
     Capabilities,
     Features,
+    ReplaceFeatures,
+    Import,
+    Seed,
+    Export,
+    Purge,
+    Audit,
 }
 
 pub(crate) struct Route<Handler> {
@@ -45,6 +51,12 @@ pub(crate) static NAMESPACED: &[Route<(Role, Operation)>] = &[
     route(Method::POST, "/query/batch", (Role::Query, Operation::Batch(Mode::Query))),
     route(Method::GET, "/capabilities", (Role::Query, Operation::Capabilities)),
     route(Method::GET, "/features", (Role::Query, Operation::Features)),
+    route(Method::PUT, "/features", (Role::Admin, Operation::ReplaceFeatures)),
+    route(Method::POST, "/import", (Role::Admin, Operation::Import)),
+    route(Method::POST, "/seed", (Role::Admin, Operation::Seed)),
+    route(Method::GET, "/export", (Role::Admin, Operation::Export)),
+    route(Method::POST, "/purge", (Role::Admin, Operation::Purge)),
+    route(Method::GET, "/audit", (Role::Admin, Operation::Audit)),
 ];
 
 const fn route<Handler>(method: Method, path: &'static str, handler: Handler) -> Route<Handler> {
@@ -56,7 +68,12 @@ impl Operation {
     pub(crate) fn parameters(self) -> &'static [&'static str] {
         match self {
             Self::Features => &["version"],
-            Self::One(_) | Self::Batch(_) | Self::Capabilities => &[],
+            Self::ReplaceFeatures => &["dryRun"],
+            Self::Import => &["importId", "countAsNow"],
+            Self::Seed => &["backend", "completeSince", "features"],
+            Self::Export => &["backend"],
+            Self::Audit => &["action", "key", "subjectHash", "since", "until", "limit", "cursor"],
+            Self::One(_) | Self::Batch(_) | Self::Capabilities | Self::Purge => &[],
         }
     }
 }

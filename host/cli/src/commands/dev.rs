@@ -9,7 +9,7 @@ use std::sync::Arc;
 use anyhow::{Context, ensure};
 use tracing::Level;
 use velocity_document::{Source, Value};
-use velocity_engine::{Backend, NamespaceSettings, PoolSettings, Secret};
+use velocity_engine::{Backend, NamespaceSettings, Origin, PoolSettings, Secret};
 use velocity_features::FeatureSet;
 use velocity_sandbox::Settings;
 use velocity_server::{ApiKey, Principal, Role, ServerSettings};
@@ -69,6 +69,7 @@ impl Dev {
                 name: NAMESPACE.to_owned(),
                 settings: NamespaceSettings::default(),
                 features: features.clone(),
+                origin: self.features.map_or(Origin::Control, Origin::File),
             }],
         };
         service::run(setup, |address| greet(address, &key.text, &features)).await

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use velocity_document::{Source, Value};
-use velocity_engine::{Limits, NamespaceSettings};
+use velocity_engine::{Limits, NamespaceSettings, Origin};
 use velocity_features::Length;
 
 use super::scalars;
@@ -17,6 +17,7 @@ pub(crate) struct Namespace {
     pub(crate) settings: NamespaceSettings,
     /// Absent while the namespace has no features.
     pub(crate) features: Option<Source>,
+    pub(crate) origin: Origin,
 }
 
 pub(super) fn read(
@@ -37,17 +38,25 @@ fn namespace(
     directory: &Path,
 ) -> Option<Namespace> {
     scalars::check_name(name, value);
-    let fields =
-        value.fields(&["features", "idempotencyRetention", "defaultDeadline", "limits"])?;
-    fields.set("idempotencyRetention", &mut settings.idempotency_retention, |value| {
-        scalars::duration(value, MAX_IDEMPOTENCY_RETENTION)
-    });
+    let fields = value.fields(&[
+        "features",
+        "idempotencyRetention",
+        "importIdempotencyRetention",
+        "defaultDeadline",
+        "limits",
+    ])?;
+    let retention = |value: &Value| scalars::duration(value, MAX_IDEMPOTENCY_RETENTION);
+    fields.set("idempotencyRetention", &mut settings.idempotency_retention, retention);
+    fields.set("importIdempotencyRetention", &mut settings.import_idempotency_retention, retention);
     fields.set("defaultDeadline", &mut settings.default_deadline, scalars::deadline);
     fields.set("limits", &mut settings.limits, limits);
-    let features = fields.optional("features", |value| {
-        Source::open(&scalars::path(value, directory)?).map_err(|error| value.report(error)).ok()
+    let file = fields.optional("features", |value| {
+        let path = scalars::path(value, directory)?;
+        Some((Source::open(&path).map_err(|error| value.report(error)).ok()?, path))
     })?;
-    Some(Namespace { name: name.to_owned(), settings, features })
+    let (features, path) = file.unzip();
+    let origin = path.map_or(Origin::Control, Origin::File);
+    Some(Namespace { name: name.to_owned(), settings, features, origin })
 }
 
 fn limits(value: &Value) -> Option<Limits> {

@@ -14,6 +14,7 @@ mod draining;
 mod harness;
 mod logs;
 mod metrics;
+mod operations;
 mod outages;
 mod overload;
 mod privacy;

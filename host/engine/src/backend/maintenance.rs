@@ -130,7 +130,9 @@ impl Pool {
         let bars_requests = match cause {
             Cause::Down => before.as_ref().is_some_and(|before| before.bars_requests),
             Cause::Full => false,
-            Cause::Unchecked | Cause::Misconfigured | Cause::SecretMismatch => true,
+            Cause::Unchecked | Cause::Misconfigured | Cause::SecretMismatch | Cause::NotLoaded => {
+                true
+            }
         };
         let failure = Failure::of_fault(self.name(), fault);
         tenancy.setback.store(Some(Arc::new(Setback { cause, failure, bars_requests })));

@@ -7,7 +7,10 @@ use std::time::Duration;
 use arc_swap::{ArcSwap, ArcSwapOption};
 use futures_util::future::{BoxFuture, Either, FutureExt, ready};
 use tokio::sync::{Notify, Semaphore, SetOnce};
-use velocity_sandbox::{Capabilities, Component, Fault, Interface, ReadYourWrite, contract};
+use velocity_sandbox::contract::{Mark, PlanId};
+use velocity_sandbox::{
+    Capabilities, Component, Fault, Instance, Interface, ReadYourWrite, contract,
+};
 
 use super::job::{Delivery, Parcel, Plan};
 use super::queue::Queue;
@@ -109,6 +112,52 @@ impl Pool {
         // The call holds the permit, since it goes on if its caller leaves.
         let result = self.queue.run(|session| Box::pin(call(session).inspect(|_| drop(permit))));
         result.await.map_err(|fault| Failure::of_fault(&self.name, &fault))
+    }
+
+    /// Makes a background call that names one of a namespace's plans.
+    pub(crate) async fn with_plan<T: Send + 'static>(
+        &self,
+        tenant: usize,
+        plan: &Arc<Plan>,
+        call: impl for<'a> FnOnce(&'a mut Instance, PlanId) -> BoxFuture<'a, Result<T, Fault>>
+        + Send
+        + 'static,
+    ) -> Result<T, Failure> {
+        self.admits(tenant)?;
+        let plan = plan.clone();
+        let result = self.in_background(move |session| {
+            Box::pin(async move {
+                session.prepare(&plan).await?;
+                call(&mut session.instance, plan.id).await
+            })
+        });
+        result.await
+    }
+
+    /// Since when each window of the plan is complete.
+    pub(crate) async fn marks(
+        &self,
+        tenant: usize,
+        plan: &Arc<Plan>,
+    ) -> Result<Vec<Mark>, Failure> {
+        self.with_plan(tenant, plan, |instance, plan| Box::pin(instance.marks(plan, None))).await
+    }
+
+    /// Fails while the namespace's requests are barred.
+    pub(crate) fn admits(&self, tenant: usize) -> Result<(), Failure> {
+        match &*self.tenancies[tenant].setback.load() {
+            Some(setback) if setback.bars_requests => Err(setback.failure.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    /// Grows while any namespace records or queries.
+    pub(crate) fn live_calls(&self) -> u64 {
+        self.queue.counting_calls()
+    }
+
+    pub(crate) fn honours_claims(&self) -> bool {
+        self.declared.load().honours_claims
     }
 
     pub(crate) fn capabilities(&self) -> Capabilities {

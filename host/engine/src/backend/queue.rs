@@ -50,6 +50,8 @@ struct Lanes {
     /// The live lanes take turns, from this one of [`Lanes::live_work`] on.
     next_live_lane: usize,
     live_calls_since_chore: u32,
+    /// How many calls of counters there have been.
+    counting_calls: u64,
     /// A worker is on its way. Waking a second one would only split the batch.
     is_summoned: bool,
 }
@@ -69,6 +71,7 @@ impl Queue {
                 chores: VecDeque::new(),
                 next_live_lane: 0,
                 live_calls_since_chore: 0,
+                counting_calls: 0,
                 is_summoned: false,
             }),
             summons: Notify::new(),
@@ -95,6 +98,10 @@ impl Queue {
     pub(super) fn waiting(&self) -> usize {
         let Lanes { writes, reads, lookups, commits, .. } = &*self.lanes.lock();
         writes.waiting() + reads.waiting() + lookups.waiting() + commits.waiting()
+    }
+
+    pub(super) fn counting_calls(&self) -> u64 {
+        self.lanes.lock().counting_calls
     }
 
     pub(super) fn send(
@@ -254,6 +261,7 @@ impl Lanes {
         };
         self.live_calls_since_chore = self.live_calls_since_chore.saturating_add(1);
         self.next_live_lane = lane + 1;
+        self.counting_calls += u64::from(lane < 2);
         Some(match lane {
             0 => {
                 self.writes.take(max_touches, call);

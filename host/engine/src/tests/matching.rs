@@ -105,7 +105,7 @@ async fn a_rejected_event_writes_nothing() {
     }
     assert!(engine.acme().answer_batch(Mode::Record, &[card(), card()], patient()).await.is_err());
     let unknown = engine.try_to(Mode::Query, Event { features: names(&["new"]), ..card() }).await;
-    assert_eq!(unknown.unwrap_err(), Rejection::UnknownFeature("new".into()));
+    assert_eq!(unknown.unwrap_err(), Rejection::unknown_feature("features", "new"));
 
     let at_the_limits = card().with("a", "12345678").with("b", "2").with("c", "3");
     let answer = engine.record(Event { backend: Some("one".into()), ..at_the_limits }).await;

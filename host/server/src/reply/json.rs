@@ -18,6 +18,12 @@ impl Json {
         json
     }
 
+    /// The members of an object, with no braces around them.
+    pub(crate) fn members_of(object: &impl Serialize) -> Self {
+        let Self(text) = Self::of(object);
+        Self(text[1..text.len() - 1].to_vec())
+    }
+
     /// Adds the program's own text as it is. Anybody else's goes through [`Self::string`].
     #[inline]
     pub(crate) fn raw(&mut self, text: &str) -> &mut Self {

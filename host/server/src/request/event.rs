@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use velocity_engine::{Event, Limits, Names, Rejection};
+use velocity_engine::{Dimensions, Event, Limits, Names, Rejection};
 
 use super::json::Raw;
 use crate::problem::Problem;
@@ -20,7 +20,22 @@ const EVENT_FIELDS: &[&str] = &[
 ];
 
 pub(crate) fn parse_event<'a>(body: &'a str, limits: &Limits) -> Result<Event<'a>, Problem> {
-    event(Raw::document(body), "body", limits)
+    event(Raw::document(body), "body", limits, None)
+}
+
+/// An entry of an import, and whether it has a timestamp.
+pub(crate) fn parse_imported<'a>(
+    text: &'a str,
+    limits: &Limits,
+) -> Result<(Event<'a>, bool), Problem> {
+    let mut imported = Imported::default();
+    let event = event(Raw::document(text), "entry", limits, Some(&mut imported))?;
+    Ok((event, imported.has_timestamp))
+}
+
+#[derive(Default)]
+struct Imported {
+    has_timestamp: bool,
 }
 
 /// Reads `{"<list>": [...]}`. An entry's mistake is that entry's alone.
@@ -34,27 +49,32 @@ pub(crate) fn parse_batch<'a>(
         let entries = entries.insert(Vec::new());
         value.elements(list, |entry| {
             check_room(list, entries.len(), limits.max_batch_events)?;
-            entries.push(event(entry, "entry", limits));
+            entries.push(event(entry, "entry", limits, None));
             Ok(())
         })
     })?;
     entries.ok_or_else(|| Problem::invalid(list, "is required"))
 }
 
-fn event<'a>(object: Raw<'a>, place: &str, limits: &Limits) -> Result<Event<'a>, Problem> {
+fn event<'a>(
+    object: Raw<'a>,
+    place: &str,
+    limits: &Limits,
+    mut imported: Option<&mut Imported>,
+) -> Result<Event<'a>, Problem> {
     let mut event = Event::default();
     let mut subject = None;
     fields(object, place, EVENT_FIELDS, |field, value| {
         match field {
             "subject" => subject = Some(value.string(field)?),
-            "dimensions" => value.members(field, |name, value| {
-                check_room(field, event.dimensions.len(), limits.max_dimensions)?;
-                event.dimensions.push(dimension(name.string(field)?, value)?);
-                Ok(())
-            })?,
+            "dimensions" => dimensions(value, &mut event.dimensions, limits)?,
             "value" => {
                 let amount = value.scalar(field)?.parse();
                 event.value = Some(amount.map_err(|error| Problem::invalid(field, error))?);
+            }
+            // Files often have row numbers for keys.
+            "idempotencyKey" if imported.is_some() => {
+                event.idempotency_key = Some(value.scalar(field)?)
             }
             "idempotencyKey" => event.idempotency_key = Some(value.string(field)?),
             "features" => event.features = Some(names(value, field, limits)?),
@@ -62,12 +82,28 @@ fn event<'a>(object: Raw<'a>, place: &str, limits: &Limits) -> Result<Event<'a>,
             "only" => event.only = Some(names(value, field, limits)?),
             "backend" => event.backend = Some(value.string(field)?),
             // Events count when they arrive, so a timestamp is read and dropped.
-            _ => drop(value.scalar(field)?),
+            _ => {
+                value.scalar(field)?;
+                imported.iter_mut().for_each(|imported| imported.has_timestamp = true);
+            }
         }
         Ok(())
     })?;
     event.subject = subject.ok_or_else(|| Problem::invalid("subject", "is required"))?;
     Ok(event)
+}
+
+pub(super) fn dimensions<'a>(
+    object: Raw<'a>,
+    dimensions: &mut Dimensions<'a>,
+    limits: &Limits,
+) -> Result<(), Problem> {
+    let field = "dimensions";
+    object.members(field, |name, value| {
+        check_room(field, dimensions.len(), limits.max_dimensions)?;
+        dimensions.push(dimension(name.string(field)?, value)?);
+        Ok(())
+    })
 }
 
 fn dimension<'a>(
@@ -82,7 +118,7 @@ fn dimension<'a>(
     Ok((name, value))
 }
 
-fn names<'a>(list: Raw<'a>, field: &str, limits: &Limits) -> Result<Names<'a>, Problem> {
+pub(super) fn names<'a>(list: Raw<'a>, field: &str, limits: &Limits) -> Result<Names<'a>, Problem> {
     let mut names = Names::new();
     list.elements(field, |name| {
         check_room(field, names.len(), limits.max_features_per_event)?;
@@ -93,7 +129,7 @@ fn names<'a>(list: Raw<'a>, field: &str, limits: &Limits) -> Result<Names<'a>, P
 }
 
 /// Visits each field that is not null. One that is unknown or repeated is a mistake.
-fn fields<'a>(
+pub(super) fn fields<'a>(
     object: Raw<'a>,
     place: &str,
     valid: &[&'static str],

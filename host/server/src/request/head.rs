@@ -5,6 +5,7 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderName, Uri};
+use jiff::Timestamp;
 use url::form_urlencoded;
 use velocity_engine::Deadline;
 
@@ -65,6 +66,37 @@ pub(crate) fn check_parameters(uri: &Uri, valid: &[&str]) -> Result<(), Problem>
 
 pub(crate) fn parameter<'a>(uri: &'a Uri, wanted: &str) -> Option<Cow<'a, str>> {
     parameters(uri).find_map(|(name, value)| (name == wanted).then_some(value))
+}
+
+/// A parameter as `parse` reads it. If that gives up, the parameter breaks `rule`.
+pub(crate) fn parsed<T>(
+    uri: &Uri,
+    name: &str,
+    rule: &str,
+    parse: impl FnOnce(&str) -> Option<T>,
+) -> Result<Option<T>, Problem> {
+    let read = |text: Cow<'_, str>| parse(&text).ok_or_else(|| Problem::invalid(name, rule));
+    parameter(uri, name).map(read).transpose()
+}
+
+/// A parameter that is false unless it is given.
+pub(crate) fn flag(uri: &Uri, name: &str) -> Result<bool, Problem> {
+    let parse = |text: &str| text.to_ascii_lowercase().parse().ok();
+    Ok(parsed(uri, name, "must be true or false", parse)?.unwrap_or(false))
+}
+
+pub(crate) fn time(uri: &Uri, name: &str) -> Result<Option<Timestamp>, Problem> {
+    // An offset's plus sign that was not escaped arrives as a space.
+    let read = |text: Cow<'_, str>| match text.rsplit_once(' ') {
+        Some((time, offset)) if time.contains(':') => parse_time(name, &format!("{time}+{offset}")),
+        _ => parse_time(name, &text),
+    };
+    parameter(uri, name).map(read).transpose()
+}
+
+pub(super) fn parse_time(field: &str, text: &str) -> Result<Timestamp, Problem> {
+    let rule = "must be a date and a time with its offset, such as 2027-01-01T00:00:00Z";
+    text.parse().map_err(|_| Problem::invalid(field, rule))
 }
 
 fn parameters(uri: &Uri) -> form_urlencoded::Parse<'_> {

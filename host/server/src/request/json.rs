@@ -59,6 +59,10 @@ impl<'a> Raw<'a> {
         }
     }
 
+    pub(super) fn boolean(self, field: &str) -> Result<bool, Problem> {
+        self.0.parse().map_err(|_| Problem::invalid(field, "must be true or false"))
+    }
+
     /// A string's content, or a number or boolean as it was typed.
     pub(super) fn scalar(self, field: impl Display) -> Result<Cow<'a, str>, Problem> {
         match self.0.as_bytes().first() {

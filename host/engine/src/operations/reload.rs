@@ -1,0 +1,232 @@
+//! Changes features through the control backend, and follows the changes that others make.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+use velocity_features::{Change, FeatureSet, Source};
+
+use super::control::{Origin, Records};
+use super::history::Present;
+use super::{OperationError, to_json};
+use crate::deadline::Deadline;
+use crate::failure::{Failure, Miss};
+use crate::namespace::{ACTIVATION_PATIENCE, Namespace};
+
+/// How often a replica asks the control backend for the current version.
+const FOLLOW_PERIOD: Duration = Duration::from_secs(1);
+
+/// The conditions of [`Namespace::publish_features`].
+#[derive(Clone, Debug, Default)]
+pub struct ReplacementOptions {
+    /// Go ahead only if the current version is one of these.
+    pub if_version: Option<Vec<String>>,
+    /// Only tell what would change. This works whatever the [`Origin`].
+    pub dry_run: bool,
+}
+
+/// What a new set of features changed, or would change.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Replacement {
+    /// The new set's version.
+    pub version: String,
+    /// The version before it.
+    pub previous: String,
+    /// Each feature that differs.
+    pub changes: Vec<Change>,
+}
+
+impl Namespace {
+    /// Replaces the features on every replica, all or nothing, in the name of `key`.
+    ///
+    /// This replica has them on return. The others have them about a second later.
+    ///
+    /// # Errors
+    /// If they are invalid, a condition does not hold, or the change cannot be audited.
+    pub async fn publish_features(
+        &self,
+        key: &str,
+        source: &Source,
+        options: &ReplacementOptions,
+    ) -> Result<Replacement, OperationError> {
+        let set = self.parse_features(source)?;
+        // Other replicas get this form, which spells out defaults and so may pass a limit.
+        self.parse_features(&Source::new("features", to_json(&set)))?;
+        if self.control.origin != Origin::Control {
+            let current = self.features();
+            return match options.dry_run {
+                true => options.compare(current.version(), &current, &set),
+                false => Err(OperationError::ManagedByFile),
+            };
+        }
+        let records = self.control.records()?;
+        let _turn = self.control.changing.lock().await;
+        loop {
+            let present = records.present().await.map_err(OperationError::Unaudited)?;
+            // Recorded features that this replica cannot serve must not bar their own repair.
+            let current = match self.recorded_set(records, &present).await {
+                Err(OperationError::InvalidFeatures(_)) => self.features(),
+                recorded => recorded?,
+            };
+            let previous = present.version().unwrap_or(current.version());
+            let replacement = options.compare(previous, &current, &set)?;
+            if options.dry_run {
+                return Ok(replacement);
+            }
+            if record(records, &present, &set, Some(key)).await? {
+                self.adopt(set).await;
+                return Ok(replacement);
+            }
+        }
+    }
+
+    /// Any version that a replica has recorded, as a feature file.
+    ///
+    /// # Errors
+    /// If the control backend fails.
+    pub async fn recorded_features(&self, version: &str) -> Result<Option<Value>, Failure> {
+        match self.control.records() {
+            Ok(records) => records.recall(version).await,
+            Err(_) => Ok(None),
+        }
+    }
+
+    /// Keeps the features in step with their origin, for as long as the engine runs.
+    pub(crate) async fn track_origin(&self) {
+        match &self.control.origin {
+            Origin::File(path) => self.watch(path).await,
+            Origin::Control if self.control.records().is_ok() => self.follow().await,
+            Origin::Control | Origin::Program => self.note_consulted(),
+        }
+    }
+
+    /// Waits until the control backend has been asked about the features, or patience has run out.
+    pub(crate) async fn consulted(&self, since: Deadline) {
+        let consulted = self.control.consulted.wait();
+        let _ = tokio::time::timeout_at(since.or(ACTIVATION_PATIENCE), consulted).await;
+    }
+
+    pub(super) fn note_consulted(&self) {
+        // Only the first time matters.
+        let _ = self.control.consulted.set(());
+    }
+
+    async fn follow(&self) {
+        let mut complaints = Complaints::default();
+        loop {
+            complaints.note(self, self.catch_up().await);
+            self.note_consulted();
+            tokio::time::sleep(FOLLOW_PERIOD).await;
+        }
+    }
+
+    async fn catch_up(&self) -> Result<(), OperationError> {
+        let records = self.control.records()?;
+        let _turn = self.control.changing.lock().await;
+        loop {
+            let present = records.present().await?;
+            let set = self.recorded_set(records, &present).await?;
+            // A control backend that is new, or has lost its data, learns this replica's features.
+            let is_known = present.head.is_some() || set.features().is_empty();
+            if is_known || record(records, &present, &set, None).await? {
+                self.adopt(set).await;
+                return Ok(());
+            }
+        }
+    }
+
+    /// The current version's set, or this replica's if none is recorded.
+    async fn recorded_set(
+        &self,
+        records: &Records,
+        present: &Present,
+    ) -> Result<Arc<FeatureSet>, OperationError> {
+        let own = self.features();
+        let Some(version) = present.version().filter(|version| *version != own.version()) else {
+            return Ok(own);
+        };
+        let file = records.recall(version).await?.ok_or_else(|| records.damaged(version))?;
+        self.parse_features(&Source::new(format!("version {version}"), to_json(&file)))
+    }
+
+    /// Audits features that this replica has found by itself, unless another replica already has.
+    pub(super) async fn record_own(&self, set: &FeatureSet) -> Result<(), OperationError> {
+        let records = self.control.records()?;
+        loop {
+            let present = records.present().await.map_err(OperationError::Unaudited)?;
+            if record(records, &present, set, None).await? {
+                return Ok(());
+            }
+        }
+    }
+
+    pub(super) fn parse_features(
+        &self,
+        source: &Source,
+    ) -> Result<Arc<FeatureSet>, OperationError> {
+        let parsed = FeatureSet::parse(source, &self.control.backends());
+        parsed.map(Arc::new).map_err(OperationError::InvalidFeatures)
+    }
+
+    pub(super) async fn adopt(&self, set: Arc<FeatureSet>) {
+        let held = self.definitions.load_full();
+        if held.is_awaited || held.set.version() != set.version() {
+            let (namespace, version) = (self.name(), set.version().to_owned());
+            match self.replace_features(Arc::unwrap_or_clone(set)).await {
+                Ok(()) => tracing::info!(namespace, version, "loaded features"),
+                Err(error) => tracing::error!(namespace, version, %error, "cannot load features"),
+            }
+        }
+    }
+}
+
+/// Tells whether `set` is the current version now.
+async fn record(
+    records: &Records,
+    present: &Present,
+    set: &FeatureSet,
+    key: Option<&str>,
+) -> Result<bool, OperationError> {
+    if present.version() == Some(set.version()) {
+        return Ok(true);
+    }
+    records.advance(present, set, key).await.map_err(|miss| match miss {
+        Miss::Failed(failure) => OperationError::Unaudited(failure),
+        Miss::Unknown(Failure { code, detail }) => {
+            let detail = format!("{detail}, so the change may have been made").into();
+            Failure { code, detail }.into()
+        }
+    })
+}
+
+impl ReplacementOptions {
+    fn compare(
+        &self,
+        previous: &str,
+        current: &FeatureSet,
+        next: &FeatureSet,
+    ) -> Result<Replacement, OperationError> {
+        let previous = previous.to_owned();
+        if self.if_version.as_ref().is_some_and(|versions| !versions.contains(&previous)) {
+            return Err(OperationError::OtherVersion(previous));
+        }
+        let version = next.version().to_owned();
+        Ok(Replacement { version, previous, changes: next.changes_from(current) })
+    }
+}
+
+/// Logs why features cannot be loaded once, and not at every try.
+#[derive(Default)]
+pub(super) struct Complaints {
+    last: Option<String>,
+}
+
+impl Complaints {
+    pub(super) fn note(&mut self, namespace: &Namespace, tried: Result<(), impl ToString>) {
+        let complaint = tried.err().map(|error| error.to_string());
+        if let Some(reason) = complaint.as_ref().filter(|_| complaint != self.last) {
+            tracing::error!(namespace = namespace.name(), reason, "cannot load features");
+        }
+        self.last = complaint;
+    }
+}
