@@ -15,6 +15,7 @@ tags:
   - {name: counting, description: Events and their values.}
   - {name: discovery, description: What a server offers.}
   - {name: admin, description: "Features, history, erasure and the audit log."}
+  - {name: gate, description: The Version Gate. The role `gate` may also do what takes `gate-read`.}
   - {name: probes, description: For load balancers and orchestrators.}
 
 paths:
@@ -366,6 +367,318 @@ paths:
             text/html:
               schema: {type: string}
 
+  /v1/{namespace}/gate/resources:
+    get:
+      operationId: listResources
+      tags: [gate]
+      summary: The namespace's resources, by name, 100 at a time
+      x-role: gate-read
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Deadline"
+        - name: after
+          in: query
+          description: The `next` of the page before.
+          schema: {type: string}
+      responses:
+        "200":
+          description: A page.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Resources"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}:
+    put:
+      operationId: createResource
+      tags: [gate]
+      summary: Create a resource, unless it exists with this policy
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Policy"}
+      responses:
+        "200": {$ref: "#/components/responses/Resource"}
+        "201": {$ref: "#/components/responses/Resource"}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: getResource
+      tags: [gate]
+      summary: A resource's versions and open sessions
+      x-role: gate-read
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Deadline"
+      responses:
+        "200": {$ref: "#/components/responses/Resource"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/writes:
+    post:
+      operationId: beginWrite
+      tags: [gate]
+      summary: Begin a write, which makes the next version
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      requestBody: {$ref: "#/components/requestBodies/Begin"}
+      responses:
+        "201": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/reads:
+    post:
+      operationId: beginRead
+      tags: [gate]
+      summary: Begin a live read, which keeps writers out
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      requestBody: {$ref: "#/components/requestBodies/Begin"}
+      responses:
+        "201": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/snapshots:
+    post:
+      operationId: beginSnapshot
+      tags: [gate]
+      summary: Begin a snapshot of the active version, and call its participants
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      requestBody: {$ref: "#/components/requestBodies/Begin"}
+      responses:
+        "201": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/recoveries:
+    post:
+      operationId: beginRecovery
+      tags: [gate]
+      summary: Begin the recovery from an uncertain write
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      requestBody: {$ref: "#/components/requestBodies/Begin"}
+      responses:
+        "201": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/sessions/{session}:
+    get:
+      operationId: getSession
+      tags: [gate]
+      summary: A session that is open, or ended within the retention
+      x-role: gate-read
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Session"
+        - $ref: "#/components/parameters/Deadline"
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/sessions/{session}/renew:
+    post:
+      operationId: renewSession
+      tags: [gate]
+      summary: Extend a lease
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Session"
+        - $ref: "#/components/parameters/FencingToken"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Renewal"}
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/sessions/{session}/complete:
+    post:
+      operationId: completeSession
+      tags: [gate]
+      summary: Activate a write, publish a snapshot or end a read
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Session"
+        - $ref: "#/components/parameters/FencingToken"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/sessions/{session}/abort:
+    post:
+      operationId: abortSession
+      tags: [gate]
+      summary: End a session that has changed nothing
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Session"
+        - $ref: "#/components/parameters/FencingToken"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/sessions/{session}/uncertain:
+    post:
+      operationId: reportUncertain
+      tags: [gate]
+      summary: End a write that may have changed some of the data
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Session"
+        - $ref: "#/components/parameters/FencingToken"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/sessions/{session}/resolve:
+    post:
+      operationId: resolveRecovery
+      tags: [gate]
+      summary: End a recovery, and say which version the data holds
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Session"
+        - $ref: "#/components/parameters/FencingToken"
+        - $ref: "#/components/parameters/RecordedKey"
+        - $ref: "#/components/parameters/Deadline"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Resolving"}
+      responses:
+        "200": {$ref: "#/components/responses/Session"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/sessions/{session}/components/{component}:
+    put:
+      operationId: uploadComponent
+      tags: [gate]
+      summary: Add a component to a snapshot session
+      x-role: gate
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Session"
+        - $ref: "#/components/parameters/Component"
+        - $ref: "#/components/parameters/FencingToken"
+        - $ref: "#/components/parameters/RecordedKey"
+        - name: X-Checksum-SHA256
+          in: header
+          description: What the bytes, as sent, must hash to, in hex.
+          schema: {type: string}
+      requestBody:
+        description: The bytes, with a `Content-Length` and perhaps a `Content-Encoding`.
+        required: true
+        content:
+          application/octet-stream: {schema: {type: string, format: binary}}
+          application/json: {schema: {type: string, format: binary}}
+          application/x-ndjson: {schema: {type: string, format: binary}}
+      responses:
+        "201":
+          description: The component, also if it had been uploaded before.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Component"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/snapshots/{version}:
+    get:
+      operationId: getSnapshot
+      tags: [gate]
+      summary: A stored snapshot's manifest
+      x-role: gate-read
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Deadline"
+        - name: version
+          in: path
+          required: true
+          description: A version's number, `current` or `latest`.
+          schema: {type: string}
+          example: latest
+        - name: duringWrite
+          in: query
+          description: Whether `current` and `latest` are refused while a write is open.
+          schema: {type: string, enum: [allow, reject], default: allow}
+      responses:
+        "200":
+          description: The manifest.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Snapshot"}
+        default: {$ref: "#/components/responses/Problem"}
+
+  /v1/{namespace}/gate/resources/{resource}/snapshots/{version}/components/{component}:
+    get:
+      operationId: downloadComponent
+      tags: [gate]
+      summary: A component's bytes
+      x-role: gate-read
+      parameters:
+        - $ref: "#/components/parameters/Namespace"
+        - $ref: "#/components/parameters/Resource"
+        - $ref: "#/components/parameters/Component"
+        - {name: version, in: path, required: true, schema: {type: string}, example: "1"}
+        - {name: If-None-Match, in: header, schema: {type: string}}
+      responses:
+        "200":
+          description: >-
+            The bytes, with their type and encoding, and their SHA-256 as the `ETag`. If they turn
+            out to be corrupt, the connection is cut before the last of them.
+          content:
+            application/octet-stream: {schema: {type: string, format: binary}}
+            application/json: {schema: {type: string, format: binary}}
+            application/x-ndjson: {schema: {type: string, format: binary}}
+        "304": {description: The client has these bytes.}
+        default: {$ref: "#/components/responses/Problem"}
+
 components:
   securitySchemes:
     apiKey: {type: apiKey, in: header, name: X-API-Key}
@@ -384,6 +697,37 @@ components:
         How long to wait, from the request's arrival. The default is 1,000 unless the configuration
         or a backend sets another. More than 60,000 counts as 60,000.
       schema: {type: integer, format: int64, minimum: 1}
+    Resource:
+      name: resource
+      in: path
+      required: true
+      schema: {$ref: "#/components/schemas/Name"}
+      example: catalogue
+    Session:
+      name: session
+      in: path
+      required: true
+      schema: {type: string}
+      example: 6f1c0e52a97b4d38b0e4c1d27a8f9350
+    Component:
+      name: component
+      in: path
+      required: true
+      schema: {$ref: "#/components/schemas/Name"}
+      example: products
+    FencingToken:
+      name: X-Fencing-Token
+      in: header
+      required: true
+      description: As the session's begin gave it.
+      schema: {$ref: "#/components/schemas/Integer"}
+    RecordedKey:
+      name: Idempotency-Key
+      in: header
+      description: >-
+        Has the reply recorded, even a refusal, for 24 hours by default. The same request then gets
+        it again, with `Idempotent-Replayed: true`. A key belongs to its resource.
+      schema: {type: string, minLength: 1}
 
   requestBodies:
     Lines:
@@ -395,6 +739,11 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Event"}
+    Begin:
+      required: true
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Begin"}
 
   responses:
     Answer:
@@ -418,6 +767,16 @@ components:
       content:
         application/problem+json:
           schema: {$ref: "#/components/schemas/Problem"}
+    Resource:
+      description: The resource.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Resource"}
+    Session:
+      description: The session.
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Session"}
 
   schemas:
     Integer:
@@ -612,11 +971,47 @@ components:
             - OVERLOADED
             - UNAVAILABLE
             - DEADLINE_EXCEEDED
+            - BASE_MISMATCH
+            - CHECKSUM_MISMATCH
+            - COMPONENTS_MISSING
+            - COMPONENT_NOT_FOUND
+            - CURRENT_SNAPSHOT_UNAVAILABLE
+            - INVALID_TRANSITION
+            - LENGTH_REQUIRED
+            - NOT_OFFERED
+            - NOT_RENEWABLE
+            - NO_ACTIVE_VERSION
+            - PARTICIPANT_FAILED
+            - POLICY_CONFLICT
+            - READ_ACTIVE
+            - RECOVERY_ACTIVE
+            - RECOVERY_NOT_REQUIRED
+            - RECOVERY_REQUIRED
+            - RESOURCE_NOT_FOUND
+            - SESSION_ENDED
+            - SESSION_NOT_FOUND
+            - SNAPSHOTS_DISABLED
+            - SNAPSHOT_ACTIVE
+            - SNAPSHOT_CONFLICT
+            - SNAPSHOT_EXISTS
+            - SNAPSHOT_NOT_FOUND
+            - SNAPSHOT_REQUIRED
+            - STALE_FENCING_TOKEN
+            - TOO_MANY_COMPONENTS
+            - TOO_MANY_READS
+            - UNSUPPORTED_MEDIA_TYPE
+            - WRITE_ACTIVE
         detail: {type: string}
         field:
           type: string
           description: The field, header or parameter at fault.
           examples: [dimensions.ip]
+        blockedBy: {$ref: "#/components/schemas/Holder"}
+        activeVersion: {$ref: "#/components/schemas/VersionOrNone"}
+        state: {$ref: "#/components/schemas/SessionState"}
+        missing:
+          type: array
+          items: {type: string}
         version: {$ref: "#/components/schemas/Version"}
         features: {$ref: "#/components/schemas/FeatureResults"}
         results:
@@ -837,6 +1232,152 @@ components:
         timezone: {type: string}
         distinctThreshold: {type: integer, format: int64}
         backend: {type: string}
+
+    Name:
+      type: string
+      pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$"
+
+    VersionOrNone:
+      type: [string, "null"]
+      description: A version's number as text, or null for none.
+
+    Policy:
+      type: object
+      description: It never changes. All but `snapshots` need `snapshots` to be true.
+      properties:
+        snapshots: {type: boolean}
+        missingSnapshot:
+          type: string
+          enum: [ALLOW_GAP, REQUIRE_CURRENT]
+          description: By default, `ALLOW_GAP`.
+        writerDuringSnapshot:
+          type: string
+          enum: [BLOCK_WRITER, INVALIDATE_SNAPSHOT]
+          description: By default, `BLOCK_WRITER`. The other needs `ALLOW_GAP`.
+        components:
+          type: array
+          description: What every snapshot must contain.
+          items: {type: string}
+        participants:
+          type: array
+          description: Names from the server's configuration.
+          items: {type: string}
+
+    Resources:
+      type: object
+      required: [resources, next]
+      properties:
+        resources:
+          type: array
+          items: {$ref: "#/components/schemas/Resource"}
+        next: {type: [string, "null"]}
+
+    Resource:
+      type: object
+      required: [name, policy, activeVersion, recoveryRequired, snapshotRequired, sessions, asOf]
+      properties:
+        name: {type: string}
+        policy: {$ref: "#/components/schemas/Policy"}
+        activeVersion: {$ref: "#/components/schemas/VersionOrNone"}
+        recoveryRequired: {type: boolean}
+        uncertainVersion: {$ref: "#/components/schemas/VersionOrNone"}
+        latestSnapshot: {$ref: "#/components/schemas/VersionOrNone"}
+        snapshotRequired:
+          type: boolean
+          description: No write is admitted until the active version has a snapshot.
+        sessions:
+          type: array
+          description: The open ones, oldest first.
+          items: {$ref: "#/components/schemas/Session"}
+        asOf: {type: string, format: date-time}
+
+    Begin:
+      type: object
+      additionalProperties: false
+      required: [owner, leaseSeconds]
+      properties:
+        owner: {type: string, description: "Who asks, for people to read.", examples: [etl]}
+        leaseSeconds: {type: integer, minimum: 1, examples: [30]}
+        baseVersion:
+          type: [string, "null"]
+          description: >-
+            The active version, or null for none. A write must give it, and a snapshot may.
+
+    Renewal:
+      type: object
+      additionalProperties: false
+      required: [leaseSeconds]
+      properties:
+        leaseSeconds: {type: integer, minimum: 1, examples: [30]}
+
+    Resolving:
+      type: object
+      additionalProperties: false
+      required: [resolution]
+      properties:
+        resolution: {$ref: "#/components/schemas/Resolution"}
+
+    Resolution: {type: string, enum: [RESTORE_PREVIOUS, ACCEPT_WRITE]}
+
+    SessionKind: {type: string, enum: [WRITE, READ, SNAPSHOT, RECOVERY]}
+
+    SessionState:
+      type: string
+      enum: [OPEN, COMPLETED, ABORTED, EXPIRED, INVALIDATED, UNCERTAIN]
+
+    Session:
+      type: object
+      required: [sessionId, kind, owner, state, version, startedAt, expiresAt]
+      properties:
+        sessionId: {type: string}
+        fencingToken: {type: string, description: Only in the reply to a begin.}
+        kind: {$ref: "#/components/schemas/SessionKind"}
+        owner: {type: string}
+        state: {$ref: "#/components/schemas/SessionState"}
+        version: {$ref: "#/components/schemas/Integer"}
+        startedAt: {type: string, format: date-time}
+        expiresAt: {type: string, format: date-time}
+        endedAt: {type: string, format: date-time}
+        resolution: {$ref: "#/components/schemas/Resolution"}
+        components:
+          type: array
+          items: {$ref: "#/components/schemas/Component"}
+        blocks:
+          type: array
+          description: What cannot begin while it is open. Only in a resource's `sessions`.
+          items: {$ref: "#/components/schemas/SessionKind"}
+
+    Holder:
+      type: object
+      required: [sessionId, kind, owner, expiresAt]
+      properties:
+        sessionId: {type: string}
+        kind: {$ref: "#/components/schemas/SessionKind"}
+        owner: {type: string}
+        expiresAt: {type: string, format: date-time}
+
+    Component:
+      type: object
+      required: [name, length, sha256, contentType, contentEncoding]
+      properties:
+        name: {type: string}
+        length: {$ref: "#/components/schemas/Integer"}
+        sha256: {type: string}
+        contentType: {type: string}
+        contentEncoding: {type: [string, "null"]}
+
+    Snapshot:
+      type: object
+      required: [version, activeVersion, stale, recoveryRequired, publishedAt, components]
+      properties:
+        version: {$ref: "#/components/schemas/Integer"}
+        activeVersion: {$ref: "#/components/schemas/Integer"}
+        stale: {type: boolean, description: It is older than the active version.}
+        recoveryRequired: {type: boolean}
+        publishedAt: {type: string, format: date-time}
+        components:
+          type: array
+          items: {$ref: "#/components/schemas/Component"}
 
     Health:
       type: object

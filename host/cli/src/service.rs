@@ -10,7 +10,7 @@ use prometheus_client::registry::Registry;
 use rustix::process::{Resource, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket};
 use velocity_engine::Engine;
-use velocity_server::{ApiKeys, Server, serve_metrics};
+use velocity_server::{ApiKeys, Gates, Server, serve_metrics};
 
 use crate::reload::Reloads;
 use crate::setup::Setup;
@@ -47,7 +47,8 @@ pub(crate) async fn run(
     }
     let engine = Arc::new(engine.start().await?);
     let keys = Arc::new(ApiKeys::new(setup.keys));
-    let mut server = Server::new(engine, keys.clone(), setup.http);
+    let gates = Gates::start(&engine, &setup.gate);
+    let mut server = Server::new(engine, keys.clone(), setup.http).with_gates(gates);
 
     let mut registry = Registry::with_prefix("velocity");
     registry.register("build", "The build", Info::new([("version", env!("CARGO_PKG_VERSION"))]));

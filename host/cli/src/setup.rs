@@ -8,7 +8,7 @@ use velocity_document::{Mistake, Mistakes, Source};
 use velocity_engine::{Backend, NamespaceSettings, Origin, Secret};
 use velocity_features::{Backends, FeatureSet};
 use velocity_sandbox::{Component, Durability, LoadError, Sandbox, StartError};
-use velocity_server::{ApiKey, ServerSettings};
+use velocity_server::{ApiKey, GateSettings, ServerSettings};
 
 use crate::config::{self, Certificate, Code};
 
@@ -24,6 +24,7 @@ pub(crate) struct Setup {
     pub(crate) keys: Vec<ApiKey>,
     pub(crate) backends: Vec<Backend>,
     pub(crate) control: Option<String>,
+    pub(crate) gate: GateSettings,
     pub(crate) namespaces: Vec<Namespace>,
 }
 
@@ -56,6 +57,7 @@ impl Setup {
         let control = config.control.map(|control| control.choose(&backends));
         let control =
             control.and_then(|chosen| chosen.map_err(|found| mistakes.push(found)).ok()?);
+        let gate = config.gate.check(&backends).map_err(|found| mistakes.push(found));
         let namespaces = namespaces(config.namespaces, &backends, &mut mistakes);
         let setup = config.listen.zip(config.secret).map(|(listen, secret)| Self {
             file: Some(path.to_owned()),
@@ -67,6 +69,7 @@ impl Setup {
             keys: config.keys,
             backends: backends.into_values().flatten().collect(),
             control,
+            gate: gate.unwrap_or_default(),
             namespaces,
         });
         let setup = mistakes.or(setup)?;

@@ -26,6 +26,9 @@ backends:
 # The backend that keeps feature history, the audit log and gate state.
 control: main
 
+# The Version Gate needs PostgreSQL as `control`. This names the backend that keeps its snapshots.
+# snapshots: main
+
 namespaces:
   acme:
     features: acme.yaml

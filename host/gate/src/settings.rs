@@ -15,8 +15,8 @@ pub struct Settings {
     pub retention: Duration,
     /// How long a participant has to answer one callback.
     pub callback_timeout: Duration,
-    /// How long a transfer may wait for its client, or for memory.
-    pub idle_timeout: Duration,
+    /// How long a transfer may wait for memory.
+    pub memory_timeout: Duration,
     /// Whether a store may serve that has no clock or can lose writes. Tokens can then start over.
     pub allows_volatile_store: bool,
 }
@@ -36,7 +36,7 @@ impl Default for Settings {
             max_participants: 8,
             retention: Duration::from_secs(24 * 3_600),
             callback_timeout: Duration::from_secs(30),
-            idle_timeout: Duration::from_secs(30),
+            memory_timeout: Duration::from_secs(30),
             allows_volatile_store: false,
         }
     }

@@ -71,7 +71,7 @@ impl<S: Storage> Gate<S> {
         let width = if is_plentiful { CHUNKS_IN_FLIGHT } else { 1 };
         let kib = length.min((width + CHUNKS_IN_HAND) * chunk_bytes).div_ceil(1 << 10);
         let memory = free_kib.clone().acquire_many_owned(kib.min((*total_kib).into()) as u32);
-        let memory = timeout(self.0.settings.idle_timeout, memory).await;
+        let memory = timeout(self.0.settings.memory_timeout, memory).await;
         let _memory = memory.ok().and_then(Result::ok).ok_or(Error::Busy)?;
         Ok(Lane { store, length, chunk_bytes, width: width as usize, _memory })
     }

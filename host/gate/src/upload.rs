@@ -1,11 +1,10 @@
 //! Takes in a component: note its payload for the clean-up, write and verify it, then register it.
 
 use std::collections::VecDeque;
-use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::{Stream, StreamExt};
-use tokio::time::timeout;
+use futures_util::TryStreamExt;
+use futures_util::stream::BoxStream;
 
 use crate::error::Error;
 use crate::gate::{Answer, Call, Gate};
@@ -40,19 +39,18 @@ pub struct Offer {
 }
 
 /// Cuts a body into chunks, and hashes them.
-struct Intake<Body> {
-    body: Body,
+struct Intake {
+    body: BoxStream<'static, Result<Bytes, Error>>,
     unread: Bytes,
     hasher: Hasher,
-    idle_timeout: Duration,
 }
 
 impl<S: Storage> Gate<S> {
-    /// Adds a component to a snapshot session. A body that fails simply ends early.
+    /// Adds a component to a snapshot session.
     pub async fn upload(
         &self,
         offer: Offer,
-        body: impl Stream<Item = Bytes> + Send + Unpin + 'static,
+        body: BoxStream<'static, Result<Bytes, Error>>,
     ) -> Result<Answer<Component>, Error> {
         validation::name("component", &offer.name)?;
         offer.encoding.as_deref().map_or(Ok(()), validation::encoding)?;
@@ -60,18 +58,13 @@ impl<S: Storage> Gate<S> {
         if let Some(max_bytes) = max_bytes.filter(|max_bytes| offer.length > *max_bytes) {
             return Err(Error::TooLarge(max_bytes));
         }
-        let idle_timeout = self.0.settings.idle_timeout;
-        let intake = Intake { body, unread: Bytes::new(), hasher: Hasher::default(), idle_timeout };
+        let intake = Intake { body, unread: Bytes::new(), hasher: Hasher::default() };
         let gate = self.clone();
         // A task, so that what was written is erased at once even if the client has left.
         joined(tokio::spawn(async move { gate.receive(&offer, intake).await })).await
     }
 
-    async fn receive(
-        &self,
-        offer: &Offer,
-        mut intake: Intake<impl Stream<Item = Bytes> + Unpin>,
-    ) -> Result<Answer<Component>, Error> {
+    async fn receive(&self, offer: &Offer, mut intake: Intake) -> Result<Answer<Component>, Error> {
         match self.session_with_room(offer).await {
             Ok(Some(session)) => self.store_and_register(offer, &session, intake).await,
             Err(Error::Refused(refusal)) if offer.idempotency_key.is_none() => {
@@ -103,7 +96,7 @@ impl<S: Storage> Gate<S> {
         &self,
         offer: &Offer,
         session: &Session,
-        intake: Intake<impl Stream<Item = Bytes> + Unpin>,
+        intake: Intake,
     ) -> Result<Answer<Component>, Error> {
         let lane = self.lane(offer.length).await?;
         let name = layout::fresh_payload(&self.0.ledger.namespace);
@@ -145,7 +138,7 @@ async fn write<S: Storage>(
     lane: Lane<S>,
     name: &str,
     offer: &Offer,
-    mut intake: Intake<impl Stream<Item = Bytes> + Unpin>,
+    mut intake: Intake,
 ) -> Result<Component, Error> {
     let upload = lane.store.begin_upload(name.to_owned(), lane.length).await?;
     let (mut writing, mut tokens) = (VecDeque::new(), Vec::new());
@@ -168,7 +161,7 @@ async fn write<S: Storage>(
     Ok(Component { identity, payload: PayloadRef { name: payload.name, token: payload.token } })
 }
 
-impl<Body: Stream<Item = Bytes> + Unpin> Intake<Body> {
+impl Intake {
     async fn chunk(&mut self, length: usize) -> Result<Vec<u8>, Error> {
         let mut chunk = Vec::with_capacity(length);
         while chunk.len() < length {
@@ -183,7 +176,7 @@ impl<Body: Stream<Item = Bytes> + Unpin> Intake<Body> {
 
     async fn has_more(&mut self) -> Result<bool, Error> {
         while self.unread.is_empty() {
-            match timeout(self.idle_timeout, self.body.next()).await.map_err(|_| Error::Stalled)? {
+            match self.body.try_next().await? {
                 Some(bytes) => self.unread = bytes,
                 None => return Ok(false),
             }

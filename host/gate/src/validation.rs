@@ -66,8 +66,10 @@ pub(crate) fn snapshots(
 
     let (participants, max) = (&snapshots.participants, settings.max_participants);
     require(participants.len() <= max, "participants", at_most(max))?;
-    participants.iter().try_for_each(|each| {
+    participants.iter().enumerate().try_for_each(|(place, each)| {
         name("participants", each)?;
+        let is_first = !participants[..place].contains(each);
+        require(is_first, "participants", || format!("names '{each}' twice"))?;
         require(is_participant(each), "participants", || {
             format!("names '{each}', which the server's configuration lacks for this namespace")
         })

@@ -13,6 +13,7 @@ use velocity_document::quoted;
 use velocity_engine::{Engine, Namespace};
 
 use crate::auth::{Authenticator, Principal, Role};
+use crate::gate::Gates;
 use crate::handlers::{self, Call};
 use crate::metrics::{NamespaceMetrics, Problems};
 use crate::problem::{Code, Problem};
@@ -25,6 +26,7 @@ pub(crate) struct Api {
     pub(crate) engine: Arc<Engine>,
     authenticator: Arc<dyn Authenticator>,
     pub(crate) settings: ServerSettings,
+    pub(crate) gates: Gates,
     /// By namespace.
     pub(crate) tenants: HashMap<String, Tenant>,
     /// Of requests that reached no namespace.
@@ -56,6 +58,7 @@ impl Api {
             engine,
             authenticator,
             settings,
+            gates: Gates::default(),
             refusals: Problems::default(),
             is_stopping: AtomicBool::new(false),
         }
@@ -154,6 +157,7 @@ impl Api {
             Operation::Export => Box::pin(handlers::export(call)).await,
             Operation::Purge => Box::pin(handlers::purge(call, body)).await,
             Operation::Audit => Box::pin(handlers::audit(call)).await,
+            Operation::Gate(operation) => Box::pin(self.gates.respond(call, operation, body)).await,
         }
     }
 
@@ -180,7 +184,7 @@ impl Api {
                 format!("key '{}' is not for namespace {}", principal.name, quoted(namespace));
             return Err(Problem::new(Code::Forbidden, detail));
         }
-        if !principal.roles.contains(&role) {
+        if !principal.roles.iter().any(|held| held.covers(role)) {
             let detail = format!("key '{}' lacks the role '{role}'", principal.name);
             return Err(Problem::new(Code::Forbidden, detail));
         }

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 const API_KEY: HeaderName = HeaderName::from_static("x-api-key");
 
-/// A permission. None implies another.
+/// A permission. None implies another, but that `Gate` may also read the gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
     /// Record events, and so see their values.
@@ -30,6 +30,10 @@ pub enum Role {
 impl Role {
     /// Every role.
     pub const ALL: [Self; 5] = [Self::Record, Self::Query, Self::Gate, Self::GateRead, Self::Admin];
+
+    pub(crate) fn covers(self, needed: Self) -> bool {
+        self == needed || (self, needed) == (Self::Gate, Self::GateRead)
+    }
 
     /// Its name in a configuration.
     pub fn name(self) -> &'static str {

@@ -6,6 +6,7 @@
 mod api;
 mod auth;
 mod connection;
+mod gate;
 mod handlers;
 mod metrics;
 mod problem;
@@ -20,6 +21,7 @@ pub mod stages;
 mod tls;
 
 pub use auth::{ApiKey, ApiKeys, Authenticator, Principal, Role};
+pub use gate::{GateSettings, Gates, Participant};
 pub use metrics::serve_metrics;
 pub use server::Server;
 pub use settings::ServerSettings;

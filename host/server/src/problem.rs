@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use http::header::{ALLOW, RETRY_AFTER, WWW_AUTHENTICATE};
-use http::{HeaderValue, StatusCode};
+use http::{HeaderName, HeaderValue, StatusCode};
 use serde_json::json;
 use velocity_document::{Mistake, quoted};
 use velocity_engine::{Failure, FailureCode, OperationError, Rejection};
@@ -31,6 +31,8 @@ pub(crate) enum Code {
     Overloaded,
     Unavailable,
     DeadlineExceeded,
+    /// One of the Version Gate's, which `gate::problems` lists.
+    Gate(&'static str, StatusCode),
 }
 
 impl Code {
@@ -62,6 +64,7 @@ impl Code {
             Self::Overloaded => ("OVERLOADED", StatusCode::TOO_MANY_REQUESTS),
             Self::Unavailable => ("UNAVAILABLE", StatusCode::SERVICE_UNAVAILABLE),
             Self::DeadlineExceeded => ("DEADLINE_EXCEEDED", StatusCode::GATEWAY_TIMEOUT),
+            Self::Gate(name, status) => (name, status),
         }
     }
 }
@@ -86,7 +89,7 @@ struct Details {
     code: Code,
     detail: String,
     field: Option<String>,
-    allow: Option<HeaderValue>,
+    header: Option<(HeaderName, HeaderValue)>,
     /// Further members, rendered.
     members: Option<Json>,
 }
@@ -98,7 +101,7 @@ impl Problem {
             code,
             detail: detail.into(),
             field: None,
-            allow: None,
+            header: None,
             members: None,
         }))
     }
@@ -117,9 +120,13 @@ impl Problem {
     }
 
     pub(crate) fn method_not_allowed(allowed: &str) -> Self {
-        let mut problem = Self::new(Code::MethodNotAllowed, format!("this route takes {allowed}"));
-        problem.0.allow = allowed.parse().ok();
-        problem
+        Self::new(Code::MethodNotAllowed, format!("this route takes {allowed}"))
+            .with_header(allowed.parse().ok().map(|allowed| (ALLOW, allowed)))
+    }
+
+    pub(crate) fn with_header(mut self, header: Option<(HeaderName, HeaderValue)>) -> Self {
+        self.0.header = header;
+        self
     }
 
     pub(crate) fn code(&self) -> Code {
@@ -174,7 +181,7 @@ impl Problem {
         response.headers_mut().extend(match self.0.code {
             Code::Unauthenticated => Some((WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"))),
             Code::Overloaded => Some((RETRY_AFTER, HeaderValue::from_static("1"))),
-            _ => self.0.allow.map(|allowed| (ALLOW, allowed)),
+            _ => self.0.header,
         });
         response
     }

@@ -15,6 +15,7 @@ use velocity_engine::Engine;
 use crate::api::Api;
 use crate::auth::Authenticator;
 use crate::connection::Connection;
+use crate::gate::Gates;
 use crate::metrics::Collector;
 use crate::settings::ServerSettings;
 use crate::tls::Tls;
@@ -55,6 +56,16 @@ impl Server {
     #[must_use]
     pub fn with_tls(self, tls: Arc<Tls>) -> Self {
         Self { tls: Some(tls), ..self }
+    }
+
+    /// Also offers the Version Gate.
+    ///
+    /// # Panics
+    /// If its metrics have been registered already.
+    #[must_use]
+    pub fn with_gates(mut self, gates: Gates) -> Self {
+        Arc::get_mut(&mut self.api).expect("gates come before metrics").gates = gates;
+        self
     }
 
     /// Adds its metrics to a registry, for [`serve_metrics`](crate::serve_metrics).

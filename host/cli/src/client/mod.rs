@@ -8,5 +8,5 @@ pub(crate) mod output;
 mod reply;
 
 pub(crate) use self::files::{Input, Output};
-pub(crate) use self::options::{Client, ClientOptions};
+pub(crate) use self::options::{Client, ClientOptions, is_loopback};
 pub(crate) use self::reply::Problem;

@@ -12,7 +12,7 @@ use velocity_document::{Source, Value};
 use velocity_engine::{Backend, NamespaceSettings, Origin, PoolSettings, Secret};
 use velocity_features::FeatureSet;
 use velocity_sandbox::Settings;
-use velocity_server::{ApiKey, Principal, Role, ServerSettings};
+use velocity_server::{ApiKey, GateSettings, Principal, Role, ServerSettings};
 
 use crate::config::{self, Code};
 use crate::credentials::{self, FreshKey};
@@ -55,6 +55,9 @@ impl Dev {
             namespaces: [NAMESPACE.to_owned()].into(),
             roles: Role::ALL.into(),
         };
+        let control = backends.first().map(|backend| backend.name().to_owned());
+        let mut gate = GateSettings { snapshots: control.clone(), ..GateSettings::default() };
+        gate.limits.allows_volatile_store = true;
         let setup = Setup {
             file: None,
             listen: self.listen,
@@ -63,7 +66,8 @@ impl Dev {
             http: ServerSettings::default(),
             secret: Secret::new(&credentials::random_text()?)?,
             keys: vec![ApiKey { sha256: key.sha256, principal }],
-            control: backends.first().map(|backend| backend.name().to_owned()),
+            control,
+            gate,
             backends,
             namespaces: vec![Namespace {
                 name: NAMESPACE.to_owned(),

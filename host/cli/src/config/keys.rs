@@ -48,7 +48,7 @@ fn sha256(value: &Value) -> Option<[u8; 32]> {
 }
 
 /// It need not be configured: a key may be rolled out before its namespace.
-fn namespace(value: &Value) -> Option<String> {
+pub(super) fn namespace(value: &Value) -> Option<String> {
     let name = value.text()?;
     scalars::check_name(&name, value).map(|()| name)
 }

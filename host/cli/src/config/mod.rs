@@ -3,6 +3,7 @@
 
 mod backends;
 mod control;
+mod gate;
 mod http;
 mod keys;
 mod listen;
@@ -22,6 +23,7 @@ use velocity_server::{ApiKey, ServerSettings};
 
 pub(crate) use self::backends::{Backend, Code};
 pub(crate) use self::control::Control;
+use self::gate::Gate;
 pub(crate) use self::listen::{DEFAULT_LISTEN, is_loopback, parse_address};
 pub(crate) use self::namespaces::Namespace;
 pub(crate) use self::scalars::read_pem;
@@ -38,6 +40,8 @@ const FIELDS: &[&str] = &[
     "backends",
     "control",
     "snapshots",
+    "participants",
+    "gate",
     "namespaces",
     "defaultDeadline",
 ];
@@ -52,6 +56,7 @@ pub(crate) struct Config {
     pub(crate) keys: Vec<ApiKey>,
     pub(crate) backends: Vec<(String, Option<Backend>)>,
     pub(crate) control: Option<Control>,
+    pub(crate) gate: Gate,
     pub(crate) namespaces: Vec<Namespace>,
 }
 
@@ -86,7 +91,6 @@ fn config(root: &Value, directory: &Path) -> Option<Config> {
     let backends = fields.required("backends").and_then(|all| backends::read(all, directory));
     let backends = backends.unwrap_or_default();
     let names = backends.iter().map(|(name, _)| name.as_str());
-    fields.optional("snapshots", |value| value.one_of("backend", names.clone()));
     let mut defaults = NamespaceSettings::default();
     fields.set("defaultDeadline", &mut defaults.default_deadline, scalars::deadline);
     Some(Config {
@@ -96,6 +100,7 @@ fn config(root: &Value, directory: &Path) -> Option<Config> {
         http: fields.get("http").and_then(http::read).unwrap_or_default(),
         secret: secret::read(&fields, directory),
         keys: fields.get("keys").and_then(keys::read).unwrap_or_default(),
+        gate: gate::read(&fields, names.clone(), directory),
         control: control::read(&fields, names),
         namespaces: fields
             .required("namespaces")

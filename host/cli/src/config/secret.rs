@@ -13,13 +13,16 @@ const MAX_FILE_BYTES: usize = 64 << 10;
 /// The secret behind the hashes.
 pub(super) fn read(fields: &Fields, directory: &Path) -> Option<Secret> {
     let value = fields.required("secret")?;
-    let text = match origin(value, directory)? {
-        Origin::Literal(text) => text,
-        Origin::File(path) => from_file(&path, value)?,
-    };
-    Secret::new(&text)
+    Secret::new(&text(value, directory)?)
         .map_err(|error| value.report(format!("{error}; `openssl rand -hex 32` makes one")))
         .ok()
+}
+
+pub(super) fn text(value: &Value, directory: &Path) -> Option<String> {
+    match origin(value, directory)? {
+        Origin::Literal(text) => Some(text),
+        Origin::File(path) => from_file(&path, value),
+    }
 }
 
 pub(super) fn origin(value: &Value, directory: &Path) -> Option<Origin> {

@@ -28,14 +28,19 @@ fn every_route_refuses_a_missing_key_a_wrong_role_and_another_namespace() {
             assert_eq!(reply.problem(), (401, "UNAUTHENTICATED"), "{path}");
             assert_eq!(reply.headers["www-authenticate"], "Bearer");
         }
-        for other in ROLES.into_iter().filter(|other| *other != role) {
+        let is_allowed = |held: &str| held == role || (held, role) == ("gate", "gate-read");
+        for other in ROLES.into_iter().filter(|other| !is_allowed(other)) {
             assert_eq!(ask(Some(&key_with(other)), "acme").problem(), (403, "FORBIDDEN"), "{path}");
         }
         for outside in ["beta", "ghost", "ACME", ""] {
             assert_eq!(ask(Some(&key_with(role)), outside).problem(), (403, "FORBIDDEN"), "{path}");
         }
         assert_eq!(ask(Some(ADMIN_KEY), "ghost").problem(), (404, "UNKNOWN_NAMESPACE"), "{path}");
-        assert!(![401, 403, 404].contains(&ask(Some(&key_with(role)), "acme").status), "{path}");
+        for held in ROLES.into_iter().filter(|held| is_allowed(held)) {
+            let reply = ask(Some(&key_with(held)), "acme");
+            assert!(![401, 403].contains(&reply.status), "{path}");
+            assert!(reply.status != 404 || reply.problem().1 == "SESSION_NOT_FOUND", "{path}");
+        }
     }
     assert!(guarded >= 6);
     assert_eq!(server.client().count("card:1"), 1, "only the one allowed record counted");

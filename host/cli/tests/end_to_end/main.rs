@@ -11,6 +11,7 @@ mod connections;
 mod counting;
 mod discovery;
 mod draining;
+mod gate;
 mod harness;
 mod logs;
 mod metrics;

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Ending, Holder, Kind, MissingSnapshot, Policy, Refusal, Resolution, Session, SessionId, State,
-    Time, Token, Version,
+    Ending, Kind, MissingSnapshot, Policy, Refusal, Resolution, Session, SessionId, State, Time,
+    Token, Version,
 };
 
 /// Data whose writers and readers the gate keeps apart.
@@ -67,10 +67,8 @@ impl Resource {
 
     /// Refuses if a session of this kind is open.
     pub(super) fn require_none(&self, kind: Kind) -> Result<(), Refusal> {
-        self.open_sessions().find(|session| session.kind == kind).map_or(Ok(()), |session| {
-            let Session { id, expires_at, .. } = *session;
-            Err(Refusal::Blocked(Holder { id, kind, owner: session.owner.clone(), expires_at }))
-        })
+        let open = self.open_sessions().find(|session| session.kind == kind);
+        open.map_or(Ok(()), |session| Err(Refusal::Blocked(session.holder())))
     }
 
     pub(super) fn expire(&mut self) {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Component, Resolution, Time, Token, Version};
+use super::{Component, Holder, Resolution, Time, Token, Version};
 
 /// Names a session. It is random, so it says nothing of the session's token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -99,6 +99,12 @@ impl Session {
     /// Where it stands.
     pub fn state(&self) -> State {
         self.ending.map_or(State::Open, |ending| ending.state)
+    }
+
+    /// What those who are refused because of it may know.
+    pub fn holder(&self) -> Holder {
+        let Self { id, kind, expires_at, .. } = *self;
+        Holder { id, kind, owner: self.owner.clone(), expires_at }
     }
 
     /// Whether it has not ended.

@@ -35,7 +35,7 @@ fn offer(session: &Session, name: &str, length: usize) -> Offer {
 impl Gate<Line> {
     async fn send(&self, offer: Offer, bytes: &Bytes) -> Result<Component, Error> {
         let frames: Vec<_> = bytes.chunks(100_000).map(Bytes::copy_from_slice).collect();
-        Ok(self.upload(offer, stream::iter(frames)).await?.reply?)
+        Ok(self.upload(offer, stream::iter(frames).map(Ok).boxed()).await?.reply?)
     }
 
     async fn publish(&self, components: &[(&str, Bytes)]) -> Result<Session, Error> {
@@ -128,8 +128,7 @@ async fn a_corrupt_or_missing_payload_never_arrives_whole() {
 
 #[tokio::test]
 async fn a_bad_upload_stores_nothing() {
-    let (rig, _) = Rig::at_version_one(blocking()).await;
-    let gate = rig.gate_with(|parts| parts.settings.idle_timeout = Duration::from_millis(10));
+    let (rig, gate) = Rig::at_version_one(blocking()).await;
     let session = gate.open(plain(Kind::Snapshot)).await;
     let bytes = content(2 * CHUNK_BYTES, 0);
     let good = offer(&session, "a", bytes.len());
@@ -149,7 +148,8 @@ async fn a_bad_upload_stores_nothing() {
         error_of(Offer { length: u64::MAX, ..good.clone() }).await,
         Error::TooLarge(_)
     ));
-    assert_eq!(gate.upload(good, stream::pending()).await, Err(Error::Stalled));
+    let stalling = stream::iter([Ok(bytes.slice(1..)), Err(Error::Stalled)]);
+    assert_eq!(gate.upload(good, stalling.boxed()).await, Err(Error::Stalled));
 
     assert!(rig.world.lock().payloads.is_empty());
     assert_eq!(gate.session(call(), session.id).await.unwrap().components, []);
@@ -200,7 +200,7 @@ async fn transfers_wait_for_memory_that_others_hold() {
     gate.publish(&[("a", content(8 * CHUNK_BYTES, 0))]).await.unwrap();
     let gate = rig.gate_with(|parts| {
         parts.memory = TransferMemory::new(6 * CHUNK_BYTES as u64);
-        parts.settings.idle_timeout = Duration::from_millis(10);
+        parts.settings.memory_timeout = Duration::from_millis(10);
     });
     let _unread = gate.download(gate.component(call(), 1, "a").await.unwrap()).await.unwrap();
     assert_eq!(gate.fetch(1, "a").await.1, Err(Error::Busy));

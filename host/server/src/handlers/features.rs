@@ -36,11 +36,8 @@ fn show(headers: &HeaderMap, version: &str, features: impl Serialize) -> Respons
     struct File<Features> {
         features: Features,
     }
-    let is_held = |held: &str| held == "*" || version_in(held) == version;
-    let mut response = if items(headers, IF_NONE_MATCH).any(is_held) {
-        let mut response = Response::default();
-        *response.status_mut() = StatusCode::NOT_MODIFIED;
-        response
+    let mut response = if let Some(unchanged) = not_modified(headers, version) {
+        unchanged
     } else if quality(headers, "yaml") > quality(headers, "json") {
         let yaml = serde_saphyr::to_string(&File { features });
         reply::ok("application/yaml", yaml.expect("features have only text for keys").into_bytes())
@@ -74,7 +71,17 @@ pub(crate) async fn replace_features(call: &Call<'_>, body: Incoming) -> Result<
     Ok(tagged(Json::of(&reply).into_response(), if options.dry_run { &previous } else { &version }))
 }
 
-fn tagged(mut response: Response, version: &str) -> Response {
+/// The reply to a caller who holds this version already.
+pub(crate) fn not_modified(headers: &HeaderMap, version: &str) -> Option<Response> {
+    let is_held = |held: &str| held == "*" || version_in(held) == version;
+    items(headers, IF_NONE_MATCH).any(is_held).then(|| {
+        let mut response = Response::default();
+        *response.status_mut() = StatusCode::NOT_MODIFIED;
+        response
+    })
+}
+
+pub(crate) fn tagged(mut response: Response, version: &str) -> Response {
     response.headers_mut().extend(format!("\"{version}\"").parse().ok().map(|tag| (ETAG, tag)));
     response
 }

@@ -15,7 +15,7 @@ pub(crate) use bulk::{export, import, seed};
 pub(crate) use counting::{batch, one};
 pub(crate) use discovery::{capabilities, open_api};
 pub(crate) use erasure::{audit, purge};
-pub(crate) use features::{features, replace_features};
+pub(crate) use features::{features, not_modified, replace_features, tagged};
 pub(crate) use probes::{health, readiness};
 
 use crate::api::Tenant;

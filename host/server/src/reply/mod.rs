@@ -4,7 +4,7 @@ mod answer;
 mod body;
 mod fragments;
 mod json;
-mod timestamp;
+pub(crate) mod timestamp;
 
 use futures_util::Stream;
 use http::HeaderValue;

@@ -17,7 +17,7 @@ thread_local! {
 }
 
 /// The sandbox has checked that the instant is within the years 0 to 9999.
-pub(super) fn format(instant_ms: i64) -> Text {
+pub(crate) fn format(instant_ms: i64) -> Text {
     let (second, ms) = (instant_ms.div_euclid(1_000), instant_ms.rem_euclid(1_000));
     let mut text = SECONDS.with(|seconds| {
         let slot = &seconds[second as usize % SLOTS];

@@ -17,10 +17,14 @@ pub(crate) struct Header {
     pub(crate) label: &'static str,
 }
 
-pub(crate) static IDEMPOTENCY_KEY: Header =
-    Header { name: HeaderName::from_static("idempotency-key"), label: "Idempotency-Key" };
-static DEADLINE: Header =
-    Header { name: HeaderName::from_static("x-deadline-ms"), label: "X-Deadline-Ms" };
+pub(crate) static IDEMPOTENCY_KEY: Header = Header::new("idempotency-key", "Idempotency-Key");
+static DEADLINE: Header = Header::new("x-deadline-ms", "X-Deadline-Ms");
+
+impl Header {
+    pub(crate) const fn new(name: &'static str, label: &'static str) -> Self {
+        Self { name: HeaderName::from_static(name), label }
+    }
+}
 
 pub(crate) fn header<'a>(
     headers: &'a HeaderMap,

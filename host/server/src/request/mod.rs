@@ -3,6 +3,7 @@
 mod body;
 mod bulk;
 mod event;
+pub(crate) mod gate;
 mod head;
 mod json;
 mod purge;
@@ -16,7 +17,7 @@ pub(crate) use body::{read_body, read_body_within};
 pub(crate) use bulk::{Entries, Place};
 pub(crate) use event::{parse_batch, parse_event, parse_imported};
 pub(crate) use head::{
-    IDEMPOTENCY_KEY, check_parameters, deadline, flag, header, parameter, parsed, time,
+    Header, IDEMPOTENCY_KEY, check_parameters, deadline, flag, header, parameter, parsed, time,
 };
 pub(crate) use json::text_of;
 pub(crate) use purge::PurgeRequest;

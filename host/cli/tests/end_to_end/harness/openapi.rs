@@ -39,7 +39,7 @@ impl OpenApi {
     }
 
     pub(super) fn check(&self, method: &str, target: &str, reply: &Reply) {
-        let path = target.split('?').next().unwrap();
+        let path = target.split('?').next().unwrap().trim_end_matches('/');
         let fitting = self.operations().filter(|each| each.0 == method && fits(path, each.1));
         let closest = fitting.min_by_key(|(_, template, _)| template.matches('{').count());
         let responses = closest.map_or(&Value::Null, |(.., operation)| &operation["responses"]);
@@ -50,7 +50,9 @@ impl OpenApi {
         };
         let schema = &self.resolve(response)["content"][&reply.headers["content-type"]]["schema"];
         assert!(schema.is_object(), "{method} {target} has no schema for {reply:?}");
-        self.conform(&reply.json, schema);
+        if schema["format"] != "binary" {
+            self.conform(&reply.json, schema);
+        }
         if reply.status >= 400 {
             assert_eq!(reply.json["status"], reply.status);
         }
@@ -69,6 +71,9 @@ impl OpenApi {
                 ("type", Some("object")) => value.is_object(),
                 ("type", Some("array")) => value.is_array(),
                 ("type", Some("string")) => value.is_string(),
+                ("type", None) if *rule == serde_json::json!(["string", "null"]) => {
+                    value.is_string() || value.is_null()
+                }
                 ("type", Some("boolean")) => value.is_boolean(),
                 ("type", Some("integer")) | ("format", Some("int64")) => value.is_i64(),
                 ("format", Some("date-time")) => text().parse::<jiff::Timestamp>().is_ok(),
