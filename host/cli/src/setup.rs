@@ -114,7 +114,9 @@ fn namespaces(
     let read = |config::Namespace { name, settings, features, origin }| {
         let features = match (features, &complete) {
             (None, _) => Ok(FeatureSet::default()),
-            (Some(source), Some(backends)) => FeatureSet::parse(&source, backends),
+            (Some(source), Some(backends)) => {
+                FeatureSet::parse_within(&source, backends, settings.allowed_windows.as_deref())
+            }
             (Some(source), None) => Err(FeatureSet::check(&source, &known)),
         };
         let features = features.map_err(|found| mistakes.append(found)).ok()?;

@@ -6,9 +6,9 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use tokio::task::spawn_blocking;
+use futures_util::future::try_join_all;
 use tokio::time::sleep;
-use velocity_document::{MAX_DOCUMENT_BYTES, read_file};
+use velocity_engine::read_watched;
 
 const PERIOD: Duration = Duration::from_millis(500);
 
@@ -41,9 +41,6 @@ impl Watch {
     }
 
     async fn read(&self) -> Contents {
-        let paths = self.paths.clone();
-        let read = |path: PathBuf| read_file(&path, MAX_DOCUMENT_BYTES).map_err(|e| e.to_string());
-        let reading = spawn_blocking(move || paths.into_iter().map(read).collect());
-        reading.await.unwrap_or_else(|error| Err(error.to_string()))
+        try_join_all(self.paths.iter().map(|path| read_watched(path))).await
     }
 }

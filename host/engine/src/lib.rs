@@ -61,6 +61,7 @@ pub use operations::{
     Action, AuditEntry, AuditFilter, AuditOutcome, AuditPage, Bucket, BucketContent, Erased,
     Erasure, Export, ExportLine, Import, ImportOptions, ImportTally, OperationError, Origin,
     PurgeScope, Replacement, ReplacementOptions, SeedOptions, SeedTally, Seeding, Unmovable,
+    read_watched,
 };
 pub use outcome::{FeatureAnswer, Outcome, Values, WindowFailure, WindowValue};
 pub use readiness::{Cause, Readiness, Trouble};

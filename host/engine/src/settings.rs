@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use velocity_features::Length;
+
 /// How large one namespace's events may be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -28,10 +30,12 @@ impl Default for Limits {
 }
 
 /// Everything about a namespace but its features.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NamespaceSettings {
     /// How large its events may be.
     pub limits: Limits,
+    /// The only lengths that windows may have in features that it is given from now on.
+    pub allowed_windows: Option<Vec<Length>>,
     /// How long an idempotency key is remembered.
     pub idempotency_retention: Duration,
     /// How long the key of an imported event is remembered.
@@ -44,6 +48,7 @@ impl Default for NamespaceSettings {
     fn default() -> Self {
         Self {
             limits: Limits::default(),
+            allowed_windows: None,
             idempotency_retention: Duration::from_secs(600),
             import_idempotency_retention: Duration::from_secs(7 * 86_400),
             default_deadline: Duration::from_secs(1),

@@ -7,6 +7,7 @@ use velocity_document::{Mistakes, Source};
 use velocity_sandbox::Capabilities;
 
 use crate::feature::Feature;
+use crate::length::Length;
 use crate::{identity, parse};
 
 /// The backends that features may name, with what each declares.
@@ -27,13 +28,25 @@ impl FeatureSet {
     /// # Errors
     /// Every mistake in the file, each with its place.
     pub fn parse(source: &Source, backends: &Backends) -> Result<Self, Mistakes> {
+        Self::parse_within(source, backends, None)
+    }
+
+    /// Like [`parse`](Self::parse), for a namespace that may allow only windows of some lengths.
+    ///
+    /// # Errors
+    /// As for [`parse`](Self::parse).
+    pub fn parse_within(
+        source: &Source,
+        backends: &Backends,
+        allowed_windows: Option<&[Length]>,
+    ) -> Result<Self, Mistakes> {
         let known = backends.iter().map(|(name, declared)| (name.as_str(), Some(declared)));
-        source.read(|root| parse::features(&root, &known.collect())).map(Self::new)
+        source.read(|root| parse::features(&root, &known.collect(), allowed_windows)).map(Self::new)
     }
 
     /// The mistakes that can be found while some backends, given as `None`, have not opened.
     pub fn check(source: &Source, backends: &BTreeMap<&str, Option<&Capabilities>>) -> Mistakes {
-        source.read_partly(None, |root| parse::features(&root, backends)).1
+        source.read_partly(None, |root| parse::features(&root, backends, None)).1
     }
 
     fn new(features: Vec<Feature>) -> Self {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::anyhow;
 use hyper::Method;
 use serde_json::Value;
 
@@ -76,9 +77,14 @@ async fn put(
         .parameter("dryRun", is_dry_run.then_some(true))
         .header("If-Match", if_match.map(|version| format!("\"{}\"", version.trim_matches('"'))))
         .bytes("application/yaml", Input::open(file)?.read(velocity_document::MAX_DOCUMENT_BYTES)?);
-    let reply = call.send_for_json().await.inspect_err(|error| {
-        let mistakes = Problem::behind(error).map_or(&[][..], |found| items(&found.json["errors"]));
+    let reply = call.send_for_json().await.map_err(|error| {
+        let mistakes =
+            Problem::behind(&error).map_or(&[][..], |found| items(&found.json["errors"]));
+        if mistakes.is_empty() || client.prints_json {
+            return error;
+        }
         mistakes.iter().for_each(|mistake| eprintln!("{}", located(file, mistake)));
+        anyhow!("the features are invalid, so nothing was changed")
     })?;
     Ok(client.show(&reply, changes)?)
 }

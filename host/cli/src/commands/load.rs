@@ -110,7 +110,7 @@ fn summary(report: &Value, counts: &[&str]) -> String {
     if !items(&report["complete"]).is_empty() {
         parts.push(format!("History is now whole for {}.", text(&report["complete"])));
     }
-    if report["keysIgnored"] == true || report["keysIgnored"].as_u64() > Some(0) {
+    if report["keysIgnored"].as_u64() > Some(0) {
         parts.push("A backend keeps no idempotency keys, so another run would count again.".into());
     }
     let counts: Vec<_> = counts.iter().map(|name| format!("{} {name}", report[name])).collect();

@@ -104,7 +104,7 @@ fn config(root: &Value, directory: &Path) -> Option<Config> {
         control: control::read(&fields, names),
         namespaces: fields
             .required("namespaces")
-            .and_then(|all| namespaces::read(all, defaults, directory))
+            .and_then(|all| namespaces::read(all, &defaults, directory))
             .unwrap_or_default(),
         backends,
     })

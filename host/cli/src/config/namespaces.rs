@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use velocity_document::{Source, Value};
+use velocity_document::{Source, Value, all};
 use velocity_engine::{Limits, NamespaceSettings, Origin};
 use velocity_features::Length;
 
@@ -22,12 +22,12 @@ pub(crate) struct Namespace {
 
 pub(super) fn read(
     section: &Value,
-    defaults: NamespaceSettings,
+    defaults: &NamespaceSettings,
     directory: &Path,
 ) -> Option<Vec<Namespace>> {
     let entries = section.entries()?;
     section.require(!entries.is_empty(), "name at least one namespace, such as 'acme: {}'")?;
-    let read = |(name, value): &(&str, Value)| namespace(name, value, defaults, directory);
+    let read = |(name, value): &(&str, Value)| namespace(name, value, defaults.clone(), directory);
     Some(entries.iter().filter_map(read).collect())
 }
 
@@ -44,12 +44,14 @@ fn namespace(
         "importIdempotencyRetention",
         "defaultDeadline",
         "limits",
+        "allowedWindows",
     ])?;
     let retention = |value: &Value| scalars::duration(value, MAX_IDEMPOTENCY_RETENTION);
     fields.set("idempotencyRetention", &mut settings.idempotency_retention, retention);
     fields.set("importIdempotencyRetention", &mut settings.import_idempotency_retention, retention);
     fields.set("defaultDeadline", &mut settings.default_deadline, scalars::deadline);
     fields.set("limits", &mut settings.limits, limits);
+    settings.allowed_windows = fields.get("allowedWindows").and_then(windows);
     let file = fields.optional("features", |value| {
         let path = scalars::path(value, directory)?;
         Some((Source::open(&path).map_err(|error| value.report(error)).ok()?, path))
@@ -57,6 +59,10 @@ fn namespace(
     let (features, path) = file.unzip();
     let origin = path.map_or(Origin::Control, Origin::File);
     Some(Namespace { name: name.to_owned(), settings, features, origin })
+}
+
+fn windows(value: &Value) -> Option<Vec<Length>> {
+    all(value.one_or_more()?.iter().map(Value::parse))
 }
 
 fn limits(value: &Value) -> Option<Limits> {

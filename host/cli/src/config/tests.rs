@@ -65,7 +65,7 @@ namespaces:
     assert_eq!(config.listen, "127.0.0.1:9000".parse().ok());
     assert_eq!((config.http.max_body_bytes, config.http.header_timeout.as_secs()), (100, 1));
 
-    let [a, b] = [0, 1].map(|index| config.namespaces[index].settings);
+    let [a, b] = [0, 1].map(|index| &config.namespaces[index].settings);
     assert_eq!([a, b].map(|settings| settings.default_deadline.as_millis()), [250, 2_000]);
     assert_eq!(a.idempotency_retention, Duration::from_secs(86_400));
     assert_eq!((a.limits.max_batch_events, a.limits.max_text_bytes), (5, 9_000));
@@ -97,6 +97,7 @@ fn each_bad_setting_gives_one_mistake_that_says_why() {
         ("secret: {file: short}".into(), "at least 32 characters"),
         ("secret: {file: absent}".into(), "absent: No such file"),
         ("listen: 8080".into(), "write an IP address and a port"),
+        ("namespaces: {a: {allowedWindows: [1h, soon]}}".into(), "a.allowedWindows[1]: "),
         ("metrics: {}".into(), "the field 'listen' is missing"),
         ("tls: {certificateFile: secret}".into(), "the field 'keyFile' is missing"),
         ("tls: {certificateFile: secret, keyFile: secret}".into(), "whole certificates in PEM"),

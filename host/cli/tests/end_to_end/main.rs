@@ -3,6 +3,7 @@
 //! Every reply that any test gets is also checked against the server's OpenAPI document.
 
 mod access;
+mod admin_clients;
 mod bad_input;
 mod clients;
 mod commands;

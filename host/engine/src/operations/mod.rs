@@ -26,6 +26,7 @@ pub use reload::{Replacement, ReplacementOptions};
 pub use seed::{SeedOptions, SeedTally, Seeding};
 pub use seed_lines::{Bucket, BucketContent};
 pub use transfer::{ExportLine, Unmovable};
+pub use watch::read_watched;
 
 use crate::failure::{Failure, Miss};
 use crate::rejection::Rejection;

@@ -49,7 +49,7 @@ impl Namespace {
         source: &Source,
         options: &ReplacementOptions,
     ) -> Result<Replacement, OperationError> {
-        let set = self.parse_features(source)?;
+        let set = self.parse_new_features(source)?;
         // Other replicas get this form, which spells out defaults and so may pass a limit.
         self.parse_features(&Source::new("features", to_json(&set)))?;
         if self.control.origin != Origin::Control {
@@ -158,6 +158,17 @@ impl Namespace {
                 return Ok(());
             }
         }
+    }
+
+    /// What is recorded already is not held to the allowed windows, so that narrowing them cannot
+    /// take a namespace out of service.
+    pub(super) fn parse_new_features(
+        &self,
+        source: &Source,
+    ) -> Result<Arc<FeatureSet>, OperationError> {
+        let allowed = self.settings().allowed_windows.as_deref();
+        let parsed = FeatureSet::parse_within(source, &self.control.backends(), allowed);
+        parsed.map(Arc::new).map_err(OperationError::InvalidFeatures)
     }
 
     pub(super) fn parse_features(

@@ -40,12 +40,12 @@ enum Refusal {
 impl Namespace {
     pub(super) async fn watch(&self, path: &Path) {
         let mut complaints = Complaints::default();
-        let mut loaded = read(path).await.unwrap_or_default();
+        let mut loaded = read_watched(path).await.unwrap_or_default();
         let mut seen = Sighting::of(loaded.clone());
         self.record_first_features().await;
         loop {
             sleep(READ_PERIOD).await;
-            match read(path).await {
+            match read_watched(path).await {
                 Err(reason) => complaints.note(self, Err(reason)),
                 Ok(content) if content != seen.content => seen = Sighting::of(content),
                 Ok(_) if seen.is_settled => {}
@@ -74,7 +74,8 @@ impl Namespace {
 
     /// Tells whether the content is loaded now, or has yet to wait.
     async fn reload(&self, path: &Path, seen: &Sighting, loaded: &[u8]) -> Result<bool, Refusal> {
-        let set = self.parse_features(&Source::new(path.display().to_string(), &*seen.content))?;
+        let set =
+            self.parse_new_features(&Source::new(path.display().to_string(), &*seen.content))?;
         let changes = set.changes_from(&self.features());
         if changes.iter().any(Change::gives_up_counts) {
             if is_cut_within_line(&seen.content, loaded) {
@@ -105,7 +106,11 @@ impl Refusal {
     }
 }
 
-async fn read(path: &Path) -> Result<Vec<u8>, String> {
+/// Reads a file off the runtime's threads.
+///
+/// # Errors
+/// The reason, as text that can be compared with that of the next reading.
+pub async fn read_watched(path: &Path) -> Result<Vec<u8>, String> {
     let path = path.to_owned();
     match spawn_blocking(move || read_file(&path, MAX_DOCUMENT_BYTES)).await {
         Ok(read) => read.map_err(|error| error.to_string()),

@@ -15,6 +15,7 @@ use self::backend::Backend;
 use crate::feature::Feature;
 use crate::identity;
 use crate::keyword::Keyword;
+use crate::length::Length;
 
 const MAX_FEATURES: usize = 2_000;
 const FIELDS: &[&str] = &[
@@ -36,7 +37,11 @@ const FIELDS: &[&str] = &[
 /// Each backend by name, with what it declares if it has opened.
 type Known<'a> = BTreeMap<&'a str, Option<&'a Capabilities>>;
 
-pub(crate) fn features(root: &Value, backends: &Known) -> Option<Vec<Feature>> {
+pub(crate) fn features(
+    root: &Value,
+    backends: &Known,
+    allowed_windows: Option<&[Length]>,
+) -> Option<Vec<Feature>> {
     root.require(root.is_mapping(), "a feature file begins with 'features:', and a list below it")?;
     // The API's JSON names its version. That follows from the features, so it is passed over.
     let file = root.fields(&["features", "version"])?;
@@ -46,7 +51,7 @@ pub(crate) fn features(root: &Value, backends: &Known) -> Option<Vec<Feature>> {
     all(entries.iter().map(|entry| {
         let fields = entry.fields(FIELDS)?;
         let name = fields.required("name").and_then(|name| unique_name(name, &mut lines_by_name));
-        feature(name, &fields, backends)
+        feature(name, &fields, backends, allowed_windows)
     }))
 }
 
@@ -61,7 +66,12 @@ fn unique_name(value: &Value, lines_by_name: &mut HashMap<String, usize>) -> Opt
     }
 }
 
-fn feature(name: Option<String>, fields: &Fields, backends: &Known) -> Option<Feature> {
+fn feature(
+    name: Option<String>,
+    fields: &Fields,
+    backends: &Known,
+    allowed_windows: Option<&[Length]>,
+) -> Option<Feature> {
     let subject = fields.required("subject").and_then(selection::subject_type);
     let from = fields.optional("from", selection::name);
     let per = fields.or("per", Vec::new(), selection::per);
@@ -72,7 +82,7 @@ fn feature(name: Option<String>, fields: &Fields, backends: &Known) -> Option<Fe
     let distinct_threshold = distinct_threshold(fields, aggregation, window_type);
     let backend_name = backend::name(fields, backends);
     let backend = backend_name.as_deref().and_then(|name| Backend::new(name, backends));
-    let timing = windows::read(fields, window_type, backend);
+    let timing = windows::read(fields, window_type, backend, allowed_windows);
 
     let (aggregation, window_type) = (aggregation?, window_type?);
     backend?.check_kind(fields.at("aggregation"), window_type, aggregation)?;

@@ -24,6 +24,7 @@ pub(super) fn read(
     fields: &Fields,
     window_type: Option<WindowType>,
     backend: Option<Backend>,
+    allowed: Option<&[Length]>,
 ) -> Option<Timing> {
     let tumbling_only = |value: &Value| {
         value.require(
@@ -43,6 +44,14 @@ pub(super) fn read(
         if let Some(other) = spellings.insert(window.length, item.quoted()) {
             return item
                 .reject(format!("{} is the same window as {other}; remove one", item.quoted()));
+        }
+        if let Some(allowed) = allowed.filter(|allowed| !allowed.contains(&window.length)) {
+            let allowed: Vec<_> = allowed.iter().map(Length::to_string).collect();
+            return item.reject(format!(
+                "{} is not among this namespace's allowedWindows, which are {}",
+                item.quoted(),
+                allowed.join(", ")
+            ));
         }
         match window_type? {
             WindowType::Sliding => check_sliding(item, window.length, backend),

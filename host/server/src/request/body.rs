@@ -5,16 +5,8 @@ use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
 use tokio::time::{Instant, timeout_at};
 
-use super::{Room, Share};
+use super::Share;
 use crate::problem::{Code, Problem};
-
-pub(crate) async fn read_body(
-    body: Incoming,
-    max_bytes: usize,
-    deadline: Instant,
-) -> Result<Bytes, Problem> {
-    read_body_within(&mut Room::new(max_bytes).share(), body, max_bytes, deadline).await
-}
 
 /// The body counts against its namespace for as long as `share` is held.
 pub(crate) async fn read_body_within(

@@ -147,6 +147,7 @@ impl Server {
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_velocity"));
         command.args(arguments).current_dir(self.directory.path());
+        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
         command.env("VELOCITY_URL", format!("http://{}", self.address));
         command.env("VELOCITY_KEY", ADMIN_KEY).env("VELOCITY_NAMESPACE", "acme");
         command
