@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
+use super::pace::Pace;
 use crate::failure::Miss;
 use crate::settings::PoolSettings;
 
@@ -27,7 +28,7 @@ pub(super) trait Queued: Sized {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Ticket(u64);
 
-/// The namespace has as much waiting as it may.
+/// The namespace has as much waiting as it may, or more than can be done by the job's deadline.
 pub(super) struct LineFull;
 
 struct Line<Job> {
@@ -63,13 +64,17 @@ impl<Job: Queued> Lane<Job> {
         tenant: usize,
         job: Job,
         bounds: &PoolSettings,
+        pace: &Pace,
     ) -> Result<Ticket, LineFull> {
-        let line = &mut self.lines[tenant];
+        let line = &self.lines[tenant];
         if line.jobs.len() >= bounds.max_waiting_requests
             || line.weight >= bounds.max_waiting_touches
+            || line.weight >= bounds.max_call_touches
+                && pace.is_too_late(self.weight_ahead(line), job.deadline())
         {
             return Err(LineFull);
         }
+        let line = &mut self.lines[tenant];
         self.tickets_issued += 1;
         let ticket = Ticket(self.tickets_issued);
         line.weight += job.weight();
@@ -78,6 +83,11 @@ impl<Job: Queued> Lane<Job> {
             self.rotation.push_back(tenant);
         }
         Ok(ticket)
+    }
+
+    /// What is taken before the end of this line, given that the lines take turns.
+    fn weight_ahead(&self, line: &Line<Job>) -> usize {
+        self.rotation.iter().map(|&other| self.lines[other].weight.min(line.weight)).sum()
     }
 
     /// Takes a job out again, unless a worker has it already.

@@ -3,6 +3,7 @@
 mod job;
 mod lane;
 mod maintenance;
+mod pace;
 mod pool;
 mod queue;
 #[cfg(test)]

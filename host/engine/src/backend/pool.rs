@@ -82,7 +82,7 @@ impl Pool {
         Self {
             name: name.to_owned(),
             interfaces: component.interfaces().collect(),
-            queue: Queue::new(name, settings, tenants),
+            queue: Queue::new(name, settings, instances, tenants),
             bulk_permits: Arc::new(Semaphore::new((instances / 2).max(1))),
             declared: ArcSwap::from_pointee(capabilities.into()),
             tenancies: (0..tenants).map(tenancy).collect(),

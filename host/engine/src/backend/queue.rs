@@ -15,6 +15,7 @@ use velocity_sandbox::contract::records::{self, Commit, Found, Lookup, Verdict};
 
 use super::job::{Chore, Delivery, Job, Parcel, Plan, Request};
 use super::lane::{Lane, LineFull, Queued};
+use super::pace::Pace;
 use super::session::Session;
 use crate::failure::{Failure, FailureCode, Miss};
 use crate::settings::PoolSettings;
@@ -34,6 +35,7 @@ pub(super) enum Turn {
 pub(super) struct Queue {
     bounds: PoolSettings,
     lanes: Mutex<Lanes>,
+    pub(super) pace: Pace,
     summons: Notify,
     overloaded: Failure,
     expired_waiting: Failure,
@@ -59,7 +61,12 @@ struct Lanes {
 type LaneOf<Job> = fn(&mut Lanes) -> &mut Lane<Job>;
 
 impl Queue {
-    pub(super) fn new(backend: &str, bounds: PoolSettings, tenants: usize) -> Self {
+    pub(super) fn new(
+        backend: &str,
+        bounds: PoolSettings,
+        instances: usize,
+        tenants: usize,
+    ) -> Self {
         let failure = |code, predicate: &str| Failure::new(code, backend, predicate);
         Self {
             bounds,
@@ -74,6 +81,7 @@ impl Queue {
                 counting_calls: 0,
                 is_summoned: false,
             }),
+            pace: Pace::new(instances * bounds.max_call_touches),
             summons: Notify::new(),
             overloaded: failure(
                 FailureCode::Overloaded,
@@ -148,7 +156,7 @@ impl Queue {
         let job = job(reply);
         let deadline = job.deadline();
         let mut lanes = self.lanes.lock();
-        let ticket = lane(&mut lanes).push(tenant, job, &self.bounds);
+        let ticket = lane(&mut lanes).push(tenant, job, &self.bounds, &self.pace);
         self.summon(lanes);
 
         async move {

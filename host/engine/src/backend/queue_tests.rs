@@ -22,7 +22,7 @@ fn queue() -> Queue {
         max_waiting_touches: 50,
         instances: None,
     };
-    Queue::new("test", bounds, 3)
+    Queue::new("test", bounds, 1, 3)
 }
 
 /// A job, which is known afterwards by its label.
@@ -101,6 +101,30 @@ async fn large_and_small_jobs_take_turns() {
     assert_eq!(next_labels(&queue).await, Vec::from_iter(100..110));
     assert_eq!(next_labels(&queue).await, [1]);
     assert_eq!(next_labels(&queue).await, Vec::from_iter(110..115));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_backend_admits_only_what_it_can_answer_in_time() {
+    const CALL: Duration = Duration::from_millis(250);
+    let queue = queue();
+    let is_refused = |order: Order| {
+        order.send(&queue).now_or_never().and_then(failed) == Some(FailureCode::Overloaded)
+    };
+    let large = Order { touches: 5, ..write(0) };
+    for round in 0..10 {
+        let admitted = (0..20).filter(|_| !is_refused(large)).count();
+        assert!(!is_refused(Order { tenant: 1, touches: 0, ..write(1) }));
+        let call = next_call(&queue).await;
+        advance(CALL).await;
+        queue.pace.note_call(CALL);
+        // By then, what was admitted before the pace was known has gone.
+        if round >= 6 {
+            assert_eq!((admitted, call.len()), (2, 3), "round {round}");
+            assert!(call.iter().all(|job| job.deadline > Instant::now()), "round {round}");
+        }
+    }
+    (0..20).for_each(|_| large.leave(&queue));
+    assert!(!is_refused(Order { limit: 60 * SECOND, ..large }), "a patient caller may wait");
 }
 
 #[tokio::test(start_paused = true)]

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use tokio::sync::oneshot;
+use tokio::time::Instant;
 use velocity_sandbox::contract::Batch;
 use velocity_sandbox::{Component, Fault, Instance, Settings};
 
@@ -81,11 +82,13 @@ impl Worker {
             self.batch.touches.extend_from_slice(&job.parcel.touches);
         }
         let instance = &mut session.instance;
+        let started = Instant::now();
         let result = if writes {
             instance.apply(&self.batch).await
         } else {
             instance.read(&self.batch).await
         };
+        self.pool.queue.pace.note_call(started.elapsed());
         match result {
             Ok(reply) => {
                 let reply = Arc::new(reply);

@@ -103,7 +103,7 @@ impl Asked<'_> {
     async fn text(&self, body: Incoming) -> Result<String, Problem> {
         let mut share = self.http.tenant.room.share();
         let bytes =
-            request::read_body_within(&mut share, body, MAX_BODY_BYTES, self.call.deadline).await?;
+            request::read_body(&mut share, body, MAX_BODY_BYTES, self.call.deadline).await?;
         let text = request::text_of(&bytes);
         Ok(if text.trim_ascii().is_empty() { "{}".to_owned() } else { text.into_owned() })
     }

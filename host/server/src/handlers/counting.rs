@@ -76,7 +76,7 @@ fn read_body(
     body: Incoming,
 ) -> impl Future<Output = Result<Bytes, Problem>> {
     let deadline = call.deadline.or(call.namespace.settings().default_deadline);
-    request::read_body_within(share, body, call.settings.max_body_bytes, deadline)
+    request::read_body(share, body, call.settings.max_body_bytes, deadline)
 }
 
 /// Writes the answer, unless it amounts to a problem, which then carries its features.

@@ -9,7 +9,7 @@ use super::Share;
 use crate::problem::{Code, Problem};
 
 /// The body counts against its namespace for as long as `share` is held.
-pub(crate) async fn read_body_within(
+pub(crate) async fn read_body(
     share: &mut Share<'_>,
     mut body: Incoming,
     max_bytes: usize,

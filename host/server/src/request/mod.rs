@@ -13,7 +13,7 @@ mod seed;
 mod tests;
 mod upload;
 
-pub(crate) use body::read_body_within;
+pub(crate) use body::read_body;
 pub(crate) use bulk::{Entries, Place};
 pub(crate) use event::{parse_batch, parse_event, parse_imported};
 pub(crate) use head::{
