@@ -4,6 +4,7 @@
 
 mod aws;
 mod command_line;
+mod examples;
 mod flawed;
 mod memory;
 mod postgres;

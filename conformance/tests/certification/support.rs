@@ -21,8 +21,11 @@ static SANDBOX: LazyLock<Sandbox> =
 pub(crate) static FLAWED_FILE: LazyLock<PathBuf> =
     LazyLock::new(|| velocity_guest_build::build(&["velocity-flawed-backend"]).unwrap().remove(0));
 
-pub(crate) static FLAWED: LazyLock<Component> =
-    LazyLock::new(|| SANDBOX.load_file(&FLAWED_FILE).unwrap());
+pub(crate) static FLAWED: LazyLock<Component> = LazyLock::new(|| load(&FLAWED_FILE));
+
+pub(crate) fn load(file: &Path) -> Component {
+    SANDBOX.load_file(file).unwrap()
+}
 
 pub(crate) fn built_in(name: &str) -> Component {
     SANDBOX.load(velocity_builtins::get(name).unwrap()).unwrap()

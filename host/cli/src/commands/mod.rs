@@ -1,6 +1,7 @@
 //! The subcommands, one to a file.
 
 mod audit;
+mod backend;
 mod check;
 mod completions;
 mod count;
@@ -41,6 +42,9 @@ pub(crate) enum Command {
     Purge(purge::Purge),
     /// List purges, seeds, imports, exports and changes to features, newest first
     Audit(audit::Audit),
+    /// Write or examine a backend component
+    #[command(subcommand)]
+    Backend(backend::Backend),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
@@ -60,6 +64,7 @@ impl Command {
             Self::Export(export) => export.run().await,
             Self::Purge(purge) => purge.run().await,
             Self::Audit(audit) => audit.run().await,
+            Self::Backend(backend) => backend.run().await,
             Self::Completions(completions) => completions.run(),
         }
     }
