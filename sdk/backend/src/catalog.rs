@@ -20,6 +20,25 @@ const RETIREMENT_GRACE_MS: i64 = 60_000;
 /// Replicas may run different definitions, so the windows to feed come from here, not from a plan.
 /// A backend stores the catalog as one value. The methods that change it say whether they did;
 /// it is then written back, on condition that nobody else has written it in the meantime.
+///
+/// ```
+/// use velocity_backend_sdk::{Aggregation, Catalog, ErrorKind, Plan, Series, Window};
+///
+/// let (id, minute) = (1.into(), Window::Sliding(60_000));
+/// let windows = vec![minute.clone()];
+/// let series = vec![Series { id, aggregation: Aggregation::Count, windows, exact_limit: 0 }];
+/// let plan = Plan { serial: 1, namespace: "acme".into(), fingerprint: 7.into(), series };
+///
+/// let mut catalog = Catalog::new(plan.fingerprint);
+/// assert!(catalog.activate(&plan, 1_000)?, "it changed, so store it");
+/// let mut catalog = Catalog::decode(&catalog.encode())?;
+/// assert!(!catalog.activate(&plan, 2_000)?, "there is nothing to store");
+/// assert_eq!(catalog.complete_since(id, &minute), Some(1_000));
+///
+/// let stranger = Plan { fingerprint: 8.into(), ..plan };
+/// assert_eq!(catalog.covers(&stranger).unwrap_err().kind, ErrorKind::SecretMismatch);
+/// # Ok::<(), velocity_backend_sdk::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Catalog {
     fingerprint: Hash,

@@ -5,6 +5,19 @@ use serde::{Deserialize, Serialize};
 use crate::{Claim, Hash, Instant, Result, stored};
 
 /// What earlier tries did under one [`Claim`].
+///
+/// ```
+/// use velocity_backend_sdk::{Claim, HeldClaim};
+///
+/// let claim = Claim { owner: 1.into(), key: 2.into(), digest: 3, keep_ms: 600_000 };
+/// let series = 4.into();
+/// let mut first = HeldClaim::resume(None, &claim, 0).expect("nothing is stored yet");
+/// first.note_change(series);
+///
+/// let retry = HeldClaim::resume(Some(&first), &claim, 1_000).expect("the digest is the same");
+/// assert!(retry.has_changed(series), "so this touch is a duplicate");
+/// assert_eq!(HeldClaim::resume(Some(&first), &Claim { digest: 9, ..claim }, 1_000), None);
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct HeldClaim {
     digest: u64,

@@ -1,5 +1,13 @@
 //! Cursors for purges and exports. The next slice may run on another instance, so all that it
 //! needs to know travels in the cursor.
+//!
+//! ```
+//! use velocity_backend_sdk::cursor;
+//!
+//! assert_eq!(cursor::resume::<u64>(None)?, 0);
+//! assert_eq!(cursor::resume::<u64>(Some(&cursor::save(&42u64)))?, 42);
+//! # Ok::<(), velocity_backend_sdk::Error>(())
+//! ```
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;

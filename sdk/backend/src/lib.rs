@@ -4,6 +4,77 @@
 //! [`Counters`], [`Seeding`], [`Records`] or [`Blobs`]. [`export!`] turns it into a WebAssembly
 //! component, built with `cargo build --target wasm32-wasip2`.
 //!
+//! This one keeps [`records`] in its own memory, and nothing else:
+//!
+//! ```
+//! use std::collections::BTreeMap;
+//!
+//! use velocity_backend_sdk::records::{Action, Commit, Found, Item, Lookup, Page, Span, Verdict};
+//! use velocity_backend_sdk::{Backend, Capabilities, Instant, Records, Result, Settings, local_clock};
+//!
+//! #[derive(Default)]
+//! struct Mine(BTreeMap<String, BTreeMap<String, Item>>);
+//!
+//! velocity_backend_sdk::export!(Mine: Records);
+//!
+//! impl Backend for Mine {
+//!     fn open(_: &mut Settings) -> Result<Self> {
+//!         Ok(Self::default())
+//!     }
+//!
+//!     fn capabilities(&self) -> Capabilities {
+//!         Capabilities { max_instances: Some(1), ..Capabilities::default() }
+//!     }
+//! }
+//!
+//! impl Mine {
+//!     fn live(&self, partition: &str, key: &str, now: Instant) -> Option<&Item> {
+//!         self.0.get(partition)?.get(key).filter(|item| item.is_live(now))
+//!     }
+//! }
+//!
+//! impl Records for Mine {
+//!     fn get(&mut self, lookups: &[Lookup], now: Option<Instant>) -> Result<Vec<Found>> {
+//!         let now = now.unwrap_or_else(local_clock);
+//!         let find = |Lookup { partition, keys }: &Lookup| {
+//!             let items = keys.iter().filter_map(|key| self.live(partition, key, now));
+//!             Found { now, items: items.cloned().collect() }
+//!         };
+//!         Ok(lookups.iter().map(find).collect())
+//!     }
+//!
+//!     fn commit(&mut self, commits: &[Commit], now: Option<Instant>) -> Result<Vec<Verdict>> {
+//!         let now = now.unwrap_or_else(local_clock);
+//!         let decide = |commit: &Commit| {
+//!             let revision_of = |key: &str| Some(self.live(&commit.partition, key, now)?.revision);
+//!             let verdict = commit.judge(now, revision_of);
+//!             for write in commit.writes.iter().filter(|_| verdict == Verdict::Committed) {
+//!                 let items = self.0.entry(commit.partition.clone()).or_default();
+//!                 match &write.action {
+//!                     Action::Put(item) => items.insert(item.key.clone(), item.clone()),
+//!                     Action::Delete(key) => items.remove(key),
+//!                 };
+//!             }
+//!             verdict
+//!         };
+//!         Ok(commits.iter().map(decide).collect())
+//!     }
+//!
+//!     fn scan(&mut self, span: &Span, now: Option<Instant>) -> Result<Page> {
+//!         let now = now.unwrap_or_else(local_clock);
+//!         // A real store would seek to the span, and not walk there.
+//!         let inside = (self.0.get(&span.partition).into_iter().flat_map(BTreeMap::values))
+//!             .filter(|item| span.above.as_ref().is_none_or(|above| item.key > *above))
+//!             .filter(|item| span.below.as_ref().is_none_or(|below| item.key < *below))
+//!             .cloned();
+//!         Ok(if span.descending { span.page(inside.rev(), now) } else { span.page(inside, now) })
+//!     }
+//! }
+//! # fn main() {}
+//! ```
+//!
+//! `velocity backend new` writes a project that counts, and `velocity-tck` certifies the result.
+//!
 //! The rules that are the same on every store are written here, so that a backend is left with its
 //! layout and its protocol:
 //!

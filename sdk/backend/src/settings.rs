@@ -6,6 +6,16 @@ use std::str::FromStr;
 use crate::{Error, Result};
 
 /// A backend's `url` and `options`. It has no `Debug`, since both may hold credentials.
+///
+/// ```
+/// use velocity_backend_sdk::Settings;
+///
+/// let mut settings = Settings::new(None, vec![("timeoutMs".into(), "250".into())]);
+/// assert_eq!(settings.option::<u64>("timeoutMs")?.unwrap_or(1_000), 250);
+/// let refusal = settings.required_url("mine://127.0.0.1:4000").unwrap_err();
+/// assert_eq!(refusal.message, "`url` is required, as in mine://127.0.0.1:4000");
+/// # Ok::<(), velocity_backend_sdk::Error>(())
+/// ```
 pub struct Settings {
     url: Option<String>,
     options: Vec<(String, String)>,

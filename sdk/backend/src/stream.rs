@@ -100,6 +100,42 @@ pub trait Connected {
 
 /// Holds a session, and replaces it before use if it has broken. A write therefore never goes down
 /// a connection that is known to be dead, where its outcome would be unknown.
+///
+/// ```
+/// use std::io::{BufRead, Write};
+/// use std::time::Duration;
+///
+/// use velocity_backend_sdk::{Connected, Error, Reconnecting, Result, Stream};
+///
+/// struct Session {
+///     stream: Stream,
+///     /// An answer that comes late must not be taken for the next request's.
+///     awaits_answer: bool,
+/// }
+///
+/// impl Connected for Session {
+///     fn is_usable(&self) -> bool {
+///         !self.awaits_answer && self.stream.is_idle()
+///     }
+/// }
+///
+/// fn ping(sessions: &mut Reconnecting<Session>) -> Result<()> {
+///     let session = sessions.get(|| {
+///         let mut stream = Stream::connect("db.internal", 4000, Duration::from_secs(1))?;
+///         stream.start_tls()?;
+///         Ok(Session { stream, awaits_answer: false })
+///     })?;
+///     session.awaits_answer = true;
+///     session.stream.write_all(b"PING\n").map_err(Error::unavailable)?;
+///     let mut answer = String::new();
+///     session.stream.read_line(&mut answer).map_err(Error::unavailable)?;
+///     if answer != "PONG\n" {
+///         return Err(Error::unavailable("the store did not answer a ping"));
+///     }
+///     session.awaits_answer = false;
+///     Ok(())
+/// }
+/// ```
 #[derive(Debug)]
 pub struct Reconnecting<S>(Option<S>);
 

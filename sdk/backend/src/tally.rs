@@ -15,6 +15,23 @@ use crate::{
 /// ([`windows_mut`](Self::windows_mut), [`note_member`](Self::note_member)). Then, for each touch in
 /// turn, it [`apply`](Self::apply)s the change and takes the [`readings`](Self::readings). So one
 /// read and one write of the store give every event of a batch its own values.
+///
+/// ```
+/// use velocity_backend_sdk::{Aggregation, Catalog, Change, Series, Tally, Window};
+///
+/// let windows = vec![Window::Sliding(1_000), Window::Sliding(60_000)];
+/// let series = Series { id: 1.into(), aggregation: Aggregation::Sum, windows, exact_limit: 0 };
+/// # let catalog = Catalog::new(7.into());
+/// let mut tally = Tally::new(&series, &catalog, 100_000, 0)?;
+/// let values = |tally: &Tally| Vec::from_iter(tally.readings().map(|one| i128::from(one.value)));
+///
+/// tally.add_past(70_000, 500.into());
+/// tally.apply(&Change::Amount(25.into()));
+/// assert_eq!(values(&tally), [25, 525]);
+/// tally.apply(&Change::Amount((-5).into()));
+/// assert_eq!(values(&tally), [20, 520]);
+/// # Ok::<(), velocity_backend_sdk::Error>(())
+/// ```
 #[derive(Debug, Clone)]
 pub struct Tally {
     now: Instant,

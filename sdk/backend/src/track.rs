@@ -4,6 +4,15 @@ use crate::{Grid, Instant, Window};
 
 /// One run of a cell's history, at one resolution. All the sliding windows of a series read one
 /// track, and so do all its tumbling windows on one grid.
+///
+/// ```
+/// use velocity_backend_sdk::{Grid, Track, Tumbling, Window};
+///
+/// let minutes = |buckets| Window::Tumbling(Tumbling { grid: Grid::Fixed(60_000), buckets });
+/// let tracks = Track::serving(&[minutes(1), minutes(5)]);
+/// assert_eq!(tracks.len(), 1);
+/// assert_eq!((tracks[0].slot(125_000), tracks[0].span_ms), (Some(120_000), 300_000));
+/// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Track {
     /// Its buckets, or `None` if it keeps each millisecond.

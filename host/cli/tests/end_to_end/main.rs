@@ -19,5 +19,6 @@ mod metrics;
 mod operations;
 mod outages;
 mod overload;
+mod plugins;
 mod privacy;
 mod reloading;
