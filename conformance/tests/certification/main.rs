@@ -3,6 +3,7 @@
 //! To certify another backend, add a module like `redis`.
 
 mod aws;
+mod beyond_the_kit;
 mod command_line;
 mod examples;
 mod flawed;
