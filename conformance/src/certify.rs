@@ -45,7 +45,7 @@ impl Options {
 
 /// Runs the selected scenarios one after the other, and shows each result to `progress`.
 ///
-/// Each scenario has namespaces of its own, named `tck-` and a random number, and purges them
+/// Each scenario writes under names that begin with `tck-` and a random number, and erases those
 /// however it ends. The run halts if the backend cannot reach its store, or if `progress` breaks.
 pub async fn certify(
     candidate: &Candidate,

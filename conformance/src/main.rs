@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use cap_std::ambient_authority;
@@ -11,7 +12,7 @@ use cap_std::fs::{File, OpenOptions};
 use clap::Parser;
 use futures_util::FutureExt;
 use tokio::signal::unix::{SignalKind, signal};
-use velocity_sandbox::{Component, Sandbox, Secret, Settings};
+use velocity_sandbox::{Component, Limits, Sandbox, Secret, Settings};
 use velocity_tck::{Candidate, Options, Report, certify};
 
 const DOES_NOT_CONFORM: u8 = 1;
@@ -19,7 +20,7 @@ const CANNOT_TELL: u8 = 2;
 
 /// Certifies a Velocity backend against the contract.
 ///
-/// The kit works in namespaces of its own, and purges them. It exits with 0 if the backend
+/// The kit works under names of its own, and erases what it wrote. It exits with 0 if the backend
 /// conforms, with 1 if a scenario fails, and with 2 if it cannot tell.
 #[derive(Parser)]
 #[command(name = "velocity-tck", version)]
@@ -45,6 +46,9 @@ struct Arguments {
     /// Trust the certificate authorities in this PEM file, in place of the system's
     #[arg(long, value_name = "FILE")]
     ca: Option<PathBuf>,
+    /// How long one call may take, as a server's `limits.callTime`
+    #[arg(long, value_name = "MS", default_value_t = Limits::default().call_time.as_millis() as u32, value_parser = clap::value_parser!(u32).range(1..))]
+    call_time_ms: u32,
     /// Run only the scenarios whose name contains this, or that of another --filter
     #[arg(long, value_name = "TEXT")]
     filter: Vec<String>,
@@ -113,7 +117,9 @@ async fn certify_until_interrupted(candidate: &Candidate, options: &Options) -> 
 }
 
 fn candidate(component: &str, arguments: &Arguments) -> Result<Candidate> {
-    let mut settings = Settings::builder(component);
+    let call_time = Duration::from_millis(arguments.call_time_ms.into());
+    let mut settings =
+        Settings::builder(component).limits(Limits { call_time, ..Limits::default() });
     if let Some(url) = &arguments.url {
         settings = settings.url(url);
     }

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 use velocity_test_stores::{Port, RedisServer};
 
-use crate::support::{CACHES, FLAWED_FILE};
+use crate::support::{BUILT, CACHES};
 
 struct Run {
     code: Option<i32>,
@@ -93,7 +93,7 @@ fn a_pass_and_a_skip_are_reported_with_the_components_hash() {
 #[test]
 fn a_file_that_fails_a_scenario_exits_with_1() {
     let run = tck(&[
-        FLAWED_FILE.to_str().unwrap(),
+        BUILT.flawed.to_str().unwrap(),
         "--option",
         "quirk=IgnoresTheSecret",
         "--filter",
@@ -124,6 +124,15 @@ fn an_unreachable_store_is_named_once() {
     assert_eq!(run.output.matches("store is unreachable").count(), 1);
     assert!(!run.output.contains("FAIL"));
     assert!(run.report()["halt"].as_str().unwrap().contains("unreachable"));
+}
+
+#[test]
+fn a_call_may_take_as_long_as_the_flag_says() {
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("redis://{}", silent.local_addr().unwrap());
+    let run = tck(&["redis", "--url", &url, "--call-time-ms", "200"]);
+    assert_eq!(run.code, Some(2));
+    assert!(run.output.contains("did not answer within 200ms"));
 }
 
 #[test]

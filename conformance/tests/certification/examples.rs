@@ -2,17 +2,17 @@
 
 use std::process::Command;
 
-use velocity_guest_build::{build, workspace_root};
+use velocity_guest_build::workspace_root;
 use velocity_sandbox::Settings;
 
-use crate::support::{IN_INSTANCE, assert_certified, load};
+use crate::support::{BUILT, IN_INSTANCE, assert_certified, load};
 
 const ONLY_COUNTS: &[&str] =
     &["export `seeding`", "export `records`", "export `blobs`", "best-effort"];
 
 #[tokio::test]
 async fn the_rust_backend_conforms() {
-    let component = load(&build(&["velocity-backend-example"]).unwrap()[0]);
+    let component = load(&BUILT.example);
     let skips = [IN_INSTANCE, ONLY_COUNTS].concat();
     assert_certified(&component, Settings::builder("rust"), &skips).await;
 }
@@ -24,7 +24,7 @@ async fn the_python_backend_conforms() {
     assert!(made.status.success(), "{}", String::from_utf8_lossy(&made.stderr));
 
     let component = load(&directory.join("target/backend.wasm"));
-    let lacks = ["[tumbling", "`sliding.distinct`", "`idempotency`", "`atomic-fan-out`"];
+    let lacks = ["[tumbling", "`sliding.distinct`", "`idempotency`"];
     let skips = [IN_INSTANCE, ONLY_COUNTS, &lacks].concat();
     assert_certified(&component, Settings::builder("python"), &skips).await;
 }

@@ -18,10 +18,21 @@ pub(crate) const IN_INSTANCE: &[&str] =
 static SANDBOX: LazyLock<Sandbox> =
     LazyLock::new(|| Sandbox::new(Some(&Path::new(CACHES).join("velocity"))).unwrap());
 
-pub(crate) static FLAWED_FILE: LazyLock<PathBuf> =
-    LazyLock::new(|| velocity_guest_build::build(&["velocity-flawed-backend"]).unwrap().remove(0));
+/// The files of the components that are not built in.
+pub(crate) struct Built {
+    pub(crate) flawed: PathBuf,
+    pub(crate) example: PathBuf,
+}
 
-pub(crate) static FLAWED: LazyLock<Component> = LazyLock::new(|| load(&FLAWED_FILE));
+/// In one run of cargo, so that they share their dependencies' builds.
+pub(crate) static BUILT: LazyLock<Built> = LazyLock::new(|| {
+    let files =
+        velocity_guest_build::build(&["velocity-flawed-backend", "velocity-backend-example"]);
+    let [flawed, example] = files.unwrap().try_into().unwrap();
+    Built { flawed, example }
+});
+
+pub(crate) static FLAWED: LazyLock<Component> = LazyLock::new(|| load(&BUILT.flawed));
 
 pub(crate) fn load(file: &Path) -> Component {
     SANDBOX.load_file(file).unwrap()
