@@ -24,6 +24,7 @@ pub(crate) struct Bucket {
 pub(crate) struct Version {
     pub(crate) key: String,
     pub(crate) version_id: String,
+    pub(crate) is_latest: bool,
     /// A delete marker has none.
     pub(crate) size: Option<u64>,
 }
@@ -32,6 +33,14 @@ pub(crate) struct Version {
 pub(crate) struct Listing {
     pub(crate) versions: Vec<Version>,
     pub(crate) is_truncated: bool,
+}
+
+impl Listing {
+    /// The last key of which no version can be missing.
+    pub(crate) fn last_whole_key(&self) -> Option<&str> {
+        let last = &self.versions.last()?.key;
+        self.versions.iter().map(|version| version.key.as_str()).rfind(|key| key != last)
+    }
 }
 
 /// A listing as S3 sends it, with versions and delete markers mixed.

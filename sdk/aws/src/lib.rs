@@ -1,7 +1,10 @@
 //! What Velocity's backends on AWS share.
 //!
 //! A [`Client`] signs requests, sends many at once through the sandbox's HTTP, and retries them
-//! within the time that one call of the backend has.
+//! within the time that one call of the backend has. The [`ledger`] counts through it, on any store
+//! that has conditional writes.
+
+pub mod ledger;
 
 mod client;
 mod credentials;

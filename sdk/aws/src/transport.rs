@@ -138,8 +138,9 @@ fn head(
     request: &Request,
     more_headers: &[(&'static str, String)],
 ) -> Option<OutgoingRequest> {
-    let has_body = matches!(request.method, "PUT" | "POST");
-    let length = has_body.then(|| ("content-length", request.body.len().to_string()));
+    // Without a length, even an empty DELETE would be sent in chunks, which S3 refuses.
+    let length =
+        (request.method != "GET").then(|| ("content-length", request.body.len().to_string()));
     let headers = request.headers.iter().chain(more_headers).chain(&length);
     let headers = headers.map(|(name, value)| ((*name).to_owned(), value.clone().into_bytes()));
     let outgoing = OutgoingRequest::new(Fields::from_list(&headers.collect::<Vec<_>>()).ok()?);

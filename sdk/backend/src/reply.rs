@@ -18,6 +18,12 @@ pub enum Effect {
 #[derive(Debug, Clone)]
 pub struct Reply(pub(crate) counters::Reply);
 
+impl Default for Reply {
+    fn default() -> Self {
+        Self(counters::Reply { outcomes: Vec::new(), readings: Vec::new(), errors: Vec::new() })
+    }
+}
+
 impl Reply {
     /// An empty reply with room for `batch`.
     pub fn for_batch(batch: &Batch<'_>) -> Self {
@@ -70,6 +76,20 @@ impl Reply {
     pub fn push_unknown(&mut self, error: &Error) {
         let index = self.index_of(error);
         self.push_without_values(Status::Unknown(index));
+    }
+
+    /// Answers the next touches as `later` does, for a backend that works on events out of order.
+    pub fn append(&mut self, Self(later): Self) {
+        for Outcome { status, as_of } in later.outcomes {
+            let mut own_index = |index: u32| self.index_of(&later.errors[index as usize]);
+            let status = match status {
+                Status::Failed(index) => Status::Failed(own_index(index)),
+                Status::Unknown(index) => Status::Unknown(own_index(index)),
+                other => other,
+            };
+            self.0.outcomes.push(Outcome { status, as_of });
+        }
+        self.0.readings.extend(later.readings);
     }
 
     /// The readings so far, for a backend that wraps another.

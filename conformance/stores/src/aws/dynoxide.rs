@@ -19,15 +19,9 @@ pub struct Dynoxide {
 impl Dynoxide {
     /// Starts a server.
     pub fn start() -> Self {
-        let port = Port::reserve();
-        let mut command = program("dynoxide");
-        command.args(["--host", "127.0.0.1", "--port", &port.to_string()]);
-        let mut process = Process::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
-        wait_until("dynoxide answers", || {
-            assert!(process.is_running(), "dynoxide exited");
-            send(port.number(), "ListTables", &json!({})).is_some()
-        });
-        Self { process: Some(process), port }
+        let mut server = Self { process: None, port: Port::reserve() };
+        server.restart();
+        server
     }
 
     /// The port on 127.0.0.1.
@@ -61,6 +55,19 @@ impl Dynoxide {
     /// Kills the server, and with it the tables.
     pub fn stop(&mut self) {
         self.process = None;
+    }
+
+    /// Kills the server if it is running, and starts an empty one on the same port.
+    pub fn restart(&mut self) {
+        self.stop();
+        let mut command = program("dynoxide");
+        command.args(["--host", "127.0.0.1", "--port", &self.port.to_string()]);
+        let mut process = Process::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
+        wait_until("dynoxide answers", || {
+            assert!(process.is_running(), "dynoxide exited");
+            send(self.port(), "ListTables", &json!({})).is_some()
+        });
+        self.process = Some(process);
     }
 }
 

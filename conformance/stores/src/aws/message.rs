@@ -95,6 +95,7 @@ impl Message {
                 message.take_bytes(stream, length)?;
                 line(stream)?;
             }
+            line(stream)?;
         } else if may_have_body {
             message.take_bytes(stream, message.header("content-length").parse().unwrap_or(0))?;
         }

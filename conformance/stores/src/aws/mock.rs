@@ -81,6 +81,11 @@ impl AwsMock {
         self.on(move |request| (request.operation() == operation).then(|| moves.next())?);
     }
 
+    /// The requests that have come since the last [`reset`](Self::reset).
+    pub fn seen(&self) -> Vec<Message> {
+        self.script().seen.clone()
+    }
+
     /// Drops all rules, and gives the requests that have come since the last time.
     pub fn reset(&self) -> Vec<Message> {
         std::mem::take(&mut *self.script()).seen

@@ -12,6 +12,7 @@ mod connections;
 mod counting;
 mod discovery;
 mod draining;
+mod fan_out;
 mod gate;
 mod harness;
 mod logs;

@@ -1,0 +1,155 @@
+//! What stays in the stores: no more than is needed, no less, and nothing after a purge.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+use velocity_sandbox::contract::{Aggregation, Status};
+use velocity_test_stores::{AwsMock, Dynoxide, Message, Minio, Move};
+
+use super::support::{Counter, DYNAMODB, HOUR_MS, S3, Sample, settings, unkeyed};
+
+const COUNTERS: &str = "velocity/counters/";
+/// Its hash is easy to find in a key, and in a sheet.
+const SUBJECT: u128 = 0x7b;
+
+/// Gives the subject 90 new members an hour, too many in all for its sheet and too few for sketches.
+async fn crowd(counter: &mut Counter, hours: i64) {
+    for _ in 0..hours {
+        counter.now += HOUR_MS;
+        let answer = counter.record(&vec![unkeyed(&[SUBJECT]); 90]).await;
+        assert!(answer.touches().all(|touch| touch.status == Status::Applied));
+    }
+}
+
+fn named(item: &Value, start: &str) -> bool {
+    item["sk"]["S"].as_str().unwrap().starts_with(start)
+}
+
+fn delete_at_ms(item: &Value) -> i64 {
+    item["deleteAt"]["N"].as_str().unwrap().parse::<i64>().unwrap() * 1000
+}
+
+fn delete(server: &Dynoxide, item: &Value) {
+    server.run("DeleteItem", json!({"Key": {"pk": item["pk"], "sk": item["sk"]}}));
+}
+
+#[tokio::test]
+async fn dynamodb_may_delete_whatever_is_due_and_keeps_no_more_than_a_window() {
+    let server = Dynoxide::start();
+    let settings = settings(server.url(), &server.options());
+    let mut counter = Counter::with(&DYNAMODB, settings, Aggregation::Distinct, 1).await;
+    counter.add(Sample(vec![1], Some(1))).await;
+    let mut pages = Vec::new();
+    for _ in 0..4 {
+        crowd(&mut counter, 16).await;
+        let items = server.items().into_iter().filter(|item| !named(item, "catalog"));
+        let (due, kept): (Vec<_>, Vec<_>) =
+            items.partition(|item| delete_at_ms(item) <= counter.now);
+        due.iter().for_each(|item| delete(&server, item));
+        pages.push(kept.iter().filter(|item| named(item, "page")).count());
+        let sheet = kept
+            .iter()
+            .rfind(|item| named(item, "sheet") && item["pk"]["S"].as_str().unwrap().ends_with("7b"))
+            .unwrap();
+        assert!(
+            kept.iter()
+                .filter(|item| named(item, "page"))
+                .all(|page| delete_at_ms(page) >= delete_at_ms(sheet))
+        );
+    }
+    assert_eq!(counter.read(SUBJECT).await, Ok(24 * 90));
+    assert!(pages[0] > 0 && pages[3] < pages[1] * 3 / 2, "{pages:?}");
+    assert_eq!(server.items().iter().filter(|item| !named(item, "page")).count(), 2);
+}
+
+#[tokio::test]
+async fn a_missing_page_fails_its_subject_alone_until_it_is_purged() {
+    let server = Dynoxide::start();
+    let settings = settings(server.url(), &server.options());
+    let mut counter = Counter::with(&DYNAMODB, settings, Aggregation::Distinct, 2).await;
+    crowd(&mut counter, 8).await;
+    server.items().iter().filter(|item| named(item, "page")).for_each(|page| delete(&server, page));
+
+    let events = [vec![unkeyed(&[SUBJECT, 1]); 50], vec![unkeyed(&[2, 1])]].concat();
+    let answer = counter.record(&events).await;
+    assert!(answer.touch(0).error.unwrap().message.contains("missing"));
+    assert_eq!(answer.touch(101).status, Status::Applied);
+    counter.purge(Some(SUBJECT)).await.unwrap();
+    assert_eq!(counter.add(unkeyed(&[SUBJECT])).await, (Status::Applied, Some(1)));
+}
+
+#[tokio::test]
+async fn an_event_too_wide_for_one_transaction_still_counts_once() {
+    let server = Dynoxide::start();
+    let settings = settings(server.url(), &server.options());
+    let mut counter = Counter::with(&DYNAMODB, settings, Aggregation::Count, 120).await;
+    let event = Sample((1..=120).collect(), Some(1));
+    for status in [Status::Applied, Status::Duplicate] {
+        let answer = counter.record(std::slice::from_ref(&event)).await;
+        assert!(
+            answer.touches().all(|one| one.status == status && one.readings[0].value == 1.into())
+        );
+    }
+}
+
+/// A counter whose subject has pages, and old versions that could not be deleted.
+async fn littered(server: &Minio, mock: &AwsMock) -> Counter {
+    let settings = settings(mock.url(), &server.options());
+    let mut counter = Counter::with(&S3, settings, Aggregation::Distinct, 1).await;
+    crowd(&mut counter, 9).await;
+    let keys =
+        |versions: Vec<(String, String)>| Vec::from_iter(versions.into_iter().map(|(key, _)| key));
+    let tidy = keys(server.versions(COUNTERS));
+    assert!(tidy.iter().any(|key| key.contains("/page.")), "{tidy:?}");
+    assert_eq!(BTreeSet::from_iter(&tidy).len(), tidy.len(), "each write deletes what it replaces");
+
+    mock.on(|request| {
+        (request.method() == "DELETE").then(|| Move::Answer(Message::response(403, "")))
+    });
+    crowd(&mut counter, 2).await;
+    counter.add(unkeyed(&[1])).await;
+    mock.reset();
+    counter
+}
+
+/// Whether a shard has a trace of the subject: its hash as stored, with no `per` after it.
+fn mentions_subject(server: &Minio) -> bool {
+    server.versions(COUNTERS).iter().any(|(key, version)| {
+        let stored = server.request("GET", &format!("/{key}?versionId={version}"), "").body;
+        let is_in_sheet = stored.windows(3).any(|bytes| bytes == [0, SUBJECT as u8, 0]);
+        key.contains("007b/") || (key.ends_with("/sheet") && is_in_sheet)
+    })
+}
+
+#[tokio::test]
+async fn a_purge_on_s3_removes_every_version() {
+    let server = Minio::start();
+    let mock = AwsMock::before(server.port());
+    let mut counter = littered(&server, &mock).await;
+    assert!(mentions_subject(&server));
+    counter.purge(Some(SUBJECT)).await.unwrap();
+    assert!(!mentions_subject(&server));
+    assert_eq!(counter.read(1).await, Ok(1));
+
+    let sheet = format!("/{COUNTERS}acme/shard-000f/sheet");
+    (0..300).for_each(|_| drop(server.request("DELETE", &sheet, "")));
+    counter.purge(None).await.unwrap();
+    assert_eq!(server.versions(COUNTERS), []);
+}
+
+#[tokio::test]
+async fn a_sweep_on_s3_frees_old_versions_and_then_what_has_expired() {
+    let server = Minio::start();
+    let mock = AwsMock::before(server.port());
+    let mut counter = littered(&server, &mock).await;
+    counter.sweep().await;
+    assert_eq!(server.versions(&format!("{COUNTERS}acme/shard")).len(), 1);
+    assert_eq!(counter.read(SUBJECT).await, Ok(11 * 90));
+    mock.reset();
+    counter.sweep().await;
+    assert!(mock.seen().is_empty(), "the next pass is an hour away");
+
+    counter.now += 72 * HOUR_MS;
+    counter.sweep().await;
+    assert!(!mentions_subject(&server), "{:?}", server.versions(COUNTERS));
+}
