@@ -21,6 +21,8 @@ use crate::workload::Workload;
 
 /// The binary that is measured.
 pub(crate) static VELOCITY: OnceLock<PathBuf> = OnceLock::new();
+/// The component that it counts with, if not the built-in one.
+pub(crate) static COMPONENT: OnceLock<PathBuf> = OnceLock::new();
 
 const QUERIES_PER_BATCH: usize = 1000;
 
@@ -60,6 +62,9 @@ impl Deployment {
             "control": "store",
             "namespaces": {"acme": namespace, "beta": namespace},
         });
+        if let Some(component) = COMPONENT.get() {
+            config["backends"]["store"]["component"] = json!(component);
+        }
         adjust(&mut config);
         fs::write(directory.path().join("features.yaml"), workload.features())?;
         fs::write(directory.path().join("velocity.yaml"), config.to_string())?;

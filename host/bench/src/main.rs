@@ -37,6 +37,9 @@ struct Arguments {
     /// The `velocity` binary; by default, the one beside this program
     #[arg(long)]
     velocity: Option<PathBuf>,
+    /// A `.wasm` file to measure in place of the chosen comparisons' built-in backend
+    #[arg(long)]
+    component: Option<PathBuf>,
     /// How often to run each side of each comparison
     #[arg(long, default_value_t = 3, value_parser = clap::value_parser!(u32).range(1..))]
     rounds: u32,
@@ -56,6 +59,10 @@ fn main() -> Result<()> {
     let beside = std::env::current_exe()?.with_file_name("velocity");
     let velocity = arguments.velocity.unwrap_or(beside).canonicalize().context("no `velocity`")?;
     deployment::VELOCITY.get_or_init(|| velocity);
+    if let Some(component) = arguments.component {
+        let component = component.canonicalize().context("no such component")?;
+        deployment::COMPONENT.get_or_init(|| component);
+    }
 
     let mut chosen = if arguments.timings { timings::all() } else { ratios::all() };
     let filters = &arguments.filters;

@@ -91,7 +91,7 @@ fn gates() -> Vec<Comparison> {
             .against("two bare updates", postgres::two_updates)
             .goal(RATE, TimesAtLeast(0.5)),
         Comparison::new("gate: 1 GiB on S3", || gate::transfer(Some(Store::s3()), GIB_IN_MIB))
-            .against("a direct GET", || s3::direct_get(GIB_IN_MIB))
+            .against("a direct GET", || s3::direct(GIB_IN_MIB))
             .goal(DOWNLOAD, TimesAtLeast(0.7))
             .goal(PEAK_MEMORY, Below(300.0)),
         Comparison::new("gate: counting beside 1 GiB up and down", || {

@@ -1,12 +1,15 @@
 //! A store on loopback, with its default settings.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
-use velocity_test_stores::{Postgres, RedisServer};
+use velocity_test_stores::{Minio, Postgres, RedisServer};
 
 pub(crate) enum Store {
     Memory,
     Redis(RedisServer),
     Postgres(Postgres),
+    S3(Minio),
 }
 
 impl Store {
@@ -19,7 +22,7 @@ impl Store {
     }
 
     pub(crate) fn s3() -> Self {
-        Self::Memory
+        Self::S3(Minio::start())
     }
 
     /// Its entry under `backends` in a configuration.
@@ -28,6 +31,10 @@ impl Store {
             Self::Memory => json!({"component": "memory"}),
             Self::Redis(redis) => json!({"component": "redis", "url": redis.url()}),
             Self::Postgres(postgres) => json!({"component": "postgres", "url": postgres.url()}),
+            Self::S3(minio) => {
+                let options = BTreeMap::from_iter(minio.options());
+                json!({"component": "s3", "url": minio.url(), "options": options})
+            }
         }
     }
 
@@ -35,7 +42,7 @@ impl Store {
         match self {
             Self::Redis(redis) => Some(redis.process_id()),
             Self::Postgres(postgres) => Some(postgres.process_id()),
-            Self::Memory => None,
+            Self::Memory | Self::S3(_) => None,
         }
     }
 
@@ -45,7 +52,7 @@ impl Store {
             Self::Postgres(postgres) => {
                 postgres.sql("select pg_database_size(current_database())").parse().ok()
             }
-            Self::Memory => None,
+            Self::Memory | Self::S3(_) => None,
         }
     }
 }

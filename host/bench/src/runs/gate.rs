@@ -1,6 +1,5 @@
 //! The Version Gate, on PostgreSQL.
 
-use std::cell::Cell;
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -16,7 +15,7 @@ use crate::store::Store;
 use crate::workload::Workload;
 
 pub(crate) const RESOURCES: usize = 1_000;
-pub(crate) const MIB: usize = 1 << 20;
+const MIB: usize = 1 << 20;
 
 /// An event is a write, begun and completed. Each connection has its own resources.
 pub(crate) fn writes(per_resource: usize) -> Result<Figures> {
@@ -60,43 +59,49 @@ fn start_with_snapshots(store: Store, payloads: Option<&Store>) -> Result<Deploy
 }
 
 fn up_and_down(deployment: &Deployment, mib: usize) -> Result<Figures> {
-    let figures = Cell::new(Figures::default());
-    let rate = |since: Instant| (mib * MIB) as f64 / 1e6 / since.elapsed().as_secs_f64();
-    load::on_connections(deployment.port, 1, async |_, connection| {
-        let resource = path_of(0);
-        connection.exchange(&client::request("PUT", &resource, r#"{"snapshots":true}"#)).await?;
-        write(connection, 0, 0).await?;
+    let figures = client::block_on(async {
+        let (on, resource) = (&mut Connection::open(deployment.port).await?, path_of(0));
+        on.exchange(&client::request("PUT", &resource, r#"{"snapshots":true}"#)).await?;
+        write(on, 0, 0).await?;
         let lease = json!({"owner": "bench", "leaseSeconds": 600});
-        let session = Session::begin(connection, 0, "snapshots", &lease).await?;
-
-        let started = Instant::now();
-        let headers = format!("{}Content-Type: application/octet-stream\r\n", session.fencing);
-        let head =
-            client::head("PUT", &format!("{}/components/data", session.path), &headers, mib * MIB);
-        upload(connection, &head, mib).await?;
-        let upload = rate(started);
-        session.complete(connection).await?;
-
-        let started = Instant::now();
-        let get = client::request("GET", &format!("{resource}/snapshots/1/components/data"), "");
-        ensure!(connection.download(&get).await? == mib * MIB, "the download has another length");
-        figures.set(
-            Figures::default().with(DOWNLOAD, rate(started)).with("upload, MB a second", upload),
-        );
-        Ok(())
+        let session = Session::begin(on, 0, "snapshots", &lease).await?;
+        let path = format!("{}/components/data", session.path);
+        let upload = upload(on, &path, &session.fencing, mib).await?;
+        session.complete(on).await?;
+        let path = format!("{resource}/snapshots/1/components/data");
+        Ok(download(on, &path, mib).await?.and(upload))
     })?;
-    Ok(figures.take().with(PEAK_MEMORY, memory_mb(deployment.server.id(), "VmHWM")?))
+    Ok(figures.with(PEAK_MEMORY, memory_mb(deployment.server.id(), "VmHWM")?))
 }
 
-/// Sends a request whose body is so many MiB that do not compress.
-pub(crate) async fn upload(connection: &mut Connection, head: &str, mib: usize) -> Result<()> {
+/// Sends so many MiB that do not compress.
+pub(crate) async fn upload(
+    on: &mut Connection,
+    path: &str,
+    headers: &str,
+    mib: usize,
+) -> Result<Figures> {
     let mut noise = vec![0; MIB];
     rand::fill(&mut noise[..]);
-    connection.write(head.as_bytes()).await?;
+    let headers = format!("{headers}Content-Type: application/octet-stream\r\n");
+    let started = Instant::now();
+    on.write(client::head("PUT", path, &headers, mib * MIB).as_bytes()).await?;
     for _ in 1..mib {
-        connection.write(&noise).await?;
+        on.write(&noise).await?;
     }
-    connection.exchange(&noise).await.map(drop)
+    on.exchange(&noise).await?;
+    Ok(transfer_rate("upload, MB a second", mib, started))
+}
+
+pub(crate) async fn download(on: &mut Connection, path: &str, mib: usize) -> Result<Figures> {
+    let started = Instant::now();
+    let length = on.download(&client::request("GET", path, "")).await?;
+    ensure!(length == mib * MIB, "the download has {length} bytes");
+    Ok(transfer_rate(DOWNLOAD, mib, started))
+}
+
+fn transfer_rate(figure: &'static str, mib: usize, started: Instant) -> Figures {
+    Figures::default().with(figure, (mib * MIB) as f64 / 1e6 / started.elapsed().as_secs_f64())
 }
 
 /// It is refused unless the write before it was kept.
