@@ -5,6 +5,7 @@
 mod access;
 mod admin_clients;
 mod bad_input;
+mod campaign;
 mod clients;
 mod commands;
 mod concurrency;
@@ -22,4 +23,5 @@ mod outages;
 mod overload;
 mod plugins;
 mod privacy;
+mod redis;
 mod reloading;

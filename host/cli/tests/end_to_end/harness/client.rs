@@ -158,6 +158,13 @@ impl Reply {
         value.unwrap_or_else(|| panic!("{feature} has no value: {}", self.text)).parse().unwrap()
     }
 
+    /// Whether that value is partial.
+    #[track_caller]
+    pub(crate) fn is_partial(&self, feature: &str) -> bool {
+        let partial = self.json["features"][feature]["windows"]["1h"]["partial"].as_bool();
+        partial.unwrap_or_else(|| panic!("{feature} has no value: {}", self.text))
+    }
+
     #[track_caller]
     pub(crate) fn status_of(&self, feature: &str) -> &str {
         let status = self.json["features"][feature]["status"].as_str();

@@ -167,6 +167,12 @@ impl Server {
         self.directory.path().join(name)
     }
 
+    /// From then on, a value of `acme` is partial only if its store may have lost writes.
+    pub(crate) fn declare_history_complete(&self) {
+        let seed = "/v1/acme/seed?completeSince=2020-01-01T00:00:00Z";
+        assert_eq!(self.admin().send("POST", seed, &[], b"").status, 200);
+    }
+
     pub(crate) fn wait_until_ready(&self) {
         wait_until("the server is ready", || {
             self.client().get("/readyz").json["status"] == "READY"
