@@ -110,7 +110,9 @@ impl Output {
             Ok(_) => return Ok(Self::Stream(Box::new(File::options().write(true).open(path)?))),
             Err(_) => std::path::absolute(path)?,
         };
-        Ok(Self::File(NamedTempFile::new_in(path.parent().unwrap_or(&path))?, path))
+        // If the process is killed, the name says what the leftover is.
+        let prefix = format!("{}.partial-", path.file_name().unwrap_or_default().display());
+        Ok(Self::File(NamedTempFile::with_prefix_in(prefix, path.parent().unwrap_or(&path))?, path))
     }
 
     pub(super) fn write(&mut self, bytes: &[u8]) -> anyhow::Result<()> {

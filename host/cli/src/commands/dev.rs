@@ -82,10 +82,13 @@ impl Dev {
 
 fn greet(address: SocketAddr, key: &str, features: &FeatureSet) -> io::Result<()> {
     let curl = sample::curl_line(address, key, features.features());
+    let url = sample::shell_word(&format!("http://{address}"));
     let greeting = format!(
         "Velocity is listening on http://{address} with the namespace '{NAMESPACE}'.\n\
          It counts in memory, so nothing is kept when you stop it with Ctrl-C.\n\n\
          API key: {key}\n\n\
+         For the other commands, such as `velocity query card:1234`:\n\n\
+         export VELOCITY_URL={url} VELOCITY_NAMESPACE={NAMESPACE} VELOCITY_KEY={key}\n\n\
          Record an event and get its velocities:\n\n{curl}\n\n"
     );
     io::stdout().write_all(greeting.as_bytes())

@@ -52,7 +52,9 @@ pub(super) fn file_path(value: &Value, directory: &Path) -> Option<PathBuf> {
 fn from_file(path: &Path, at: &Value) -> Option<String> {
     let bytes = read_file(path, MAX_FILE_BYTES).map_err(|error| at.report(error)).ok()?;
     match str::from_utf8(&bytes) {
-        Ok(text) => Some(text.trim_end_matches(['\r', '\n']).to_owned()),
+        Ok(text) => {
+            Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
+        }
         Err(_) => at.reject(format!("{} is not UTF-8 text; write it in hex", path.display())),
     }
 }

@@ -10,7 +10,7 @@ const HASH: &str = "9f86d081884c7d659a2feaa0c55ad015a3bf4f1b2b0b822cd15d6c15b0f0
 fn read_with(changes: &str) -> Result<Config, String> {
     let directory = tempfile::tempdir().unwrap();
     fs::write(directory.path().join("secret"), format!("{SECRET}\r\n")).unwrap();
-    fs::write(directory.path().join("short"), format!("{}\n", &SECRET[1..])).unwrap();
+    fs::write(directory.path().join("short"), format!("\u{feff}{}\n", &SECRET[1..])).unwrap();
     let usual = "secret: '${SECRET}', backends: {ram: {component: memory}}, namespaces: {acme: {}}";
     let source = Source::new("f", format!("<<: {{{usual}}}\n{changes}"));
     let variables = |name: &str| match name {

@@ -1,49 +1,63 @@
 //! Keys, roles and namespaces.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use velocity_test_stores::RedisServer;
 
 use crate::harness::{ADMIN_KEY, KEY, ROLES, Setup, key_with};
 
+fn is_allowed(held: &str, operation: &Value) -> bool {
+    operation["x-role"] == held || (held == "gate" && operation["x-role"] == "gate-read")
+}
+
 #[test]
 fn every_route_refuses_a_missing_key_a_wrong_role_and_another_namespace() {
     let server = Setup::memory().start();
-    let mut guarded = 0;
-    for (method, path, operation) in server.openapi.operations() {
-        let ask = |key: Option<&str>, namespace| {
-            let mut client = server.client();
-            client.key = key.map(Into::into);
-            let body: &[u8] = if method == "GET" { b"" } else { br#"{"subject": "card:1"}"# };
-            client.send(&method, &path.replace("{namespace}", namespace), &[], body)
-        };
-        if operation["security"] == json!([]) {
-            assert!(!path.starts_with("/v1"), "{path} is public");
-            assert_eq!(ask(None, "").status, 200, "{path}");
-            continue;
-        }
-        guarded += 1;
-        let role = operation["x-role"].as_str().unwrap();
+    let ask = |(method, path, operation): &(String, &str, &Value), key: Option<&str>, namespace| {
+        let mut client = server.client();
+        client.key = key.map(Into::into);
+        // It would count as an event, and erase as a purge.
+        let body: &[u8] = if method == "GET" { b"" } else { br#"{"subject": "card:1"}"# };
+        client.send(method, &server.openapi.target(path, operation, namespace, None), &[], body)
+    };
+    let (public, guarded): (Vec<_>, Vec<_>) =
+        server.openapi.operations().partition(|(.., operation)| operation["security"] == json!([]));
+    let public_paths: Vec<_> = public.iter().map(|(_, path, _)| *path).collect();
+    assert_eq!(public_paths, ["/docs", "/healthz", "/openapi.json", "/readyz"]);
+    assert!(public.iter().all(|route| ask(route, None, "").status == 200));
+    assert!(guarded.len() >= 12);
+
+    for _ in 0..2 {
+        server.client().record(&json!({"subject": "card:1"}));
+    }
+    for route @ (_, path, operation) in &guarded {
         for key in [None, Some("no-such-key")] {
-            let reply = ask(key, "acme");
+            let reply = ask(route, key, "acme");
             assert_eq!(reply.problem(), (401, "UNAUTHENTICATED"), "{path}");
             assert_eq!(reply.headers["www-authenticate"], "Bearer");
         }
-        let is_allowed = |held: &str| held == role || (held, role) == ("gate", "gate-read");
-        for other in ROLES.into_iter().filter(|other| !is_allowed(other)) {
-            assert_eq!(ask(Some(&key_with(other)), "acme").problem(), (403, "FORBIDDEN"), "{path}");
+        let forbidden = |held, namespace| {
+            let reply = ask(route, Some(&key_with(held)), namespace);
+            assert_eq!(reply.problem(), (403, "FORBIDDEN"), "{path} as {held} in {namespace}");
+        };
+        for held in ROLES {
+            if !is_allowed(held, operation) {
+                forbidden(held, "acme");
+                continue;
+            }
+            ["beta", "ghost", "ACME", ""].into_iter().for_each(|outside| forbidden(held, outside));
         }
-        for outside in ["beta", "ghost", "ACME", ""] {
-            assert_eq!(ask(Some(&key_with(role)), outside).problem(), (403, "FORBIDDEN"), "{path}");
-        }
-        assert_eq!(ask(Some(ADMIN_KEY), "ghost").problem(), (404, "UNKNOWN_NAMESPACE"), "{path}");
-        for held in ROLES.into_iter().filter(|held| is_allowed(held)) {
-            let reply = ask(Some(&key_with(held)), "acme");
-            assert!(![401, 403].contains(&reply.status), "{path}");
-            assert!(reply.status != 404 || reply.problem().1 == "SESSION_NOT_FOUND", "{path}");
+        let reply = ask(route, Some(ADMIN_KEY), "ghost");
+        assert_eq!(reply.problem(), (404, "UNKNOWN_NAMESPACE"), "{path}");
+    }
+    assert_eq!(server.client().count("card:1"), 2, "a refused request took effect");
+
+    for route @ (_, path, operation) in &guarded {
+        for held in ROLES.into_iter().filter(|held| is_allowed(held, operation)) {
+            let reply = ask(route, Some(&key_with(held)), "acme");
+            let refusals = ["UNAUTHENTICATED", "FORBIDDEN", "NOT_FOUND", "METHOD_NOT_ALLOWED"];
+            assert!(!refusals.contains(&reply.problem().1), "{path} as {held}: {}", reply.text);
         }
     }
-    assert!(guarded >= 6);
-    assert_eq!(server.client().count("card:1"), 1, "only the one allowed record counted");
 }
 
 #[test]

@@ -62,6 +62,9 @@ fn a_feature_file_is_held_to_the_allowed_windows_when_checked_and_when_reloaded(
     };
     wait_until("the other namespace takes it", || windows("beta") == json!(["1h", "1d"]));
     assert_eq!(windows("acme"), json!(["1h"]));
+    let metrics = server.metrics();
+    let is_stale = |name| metrics.value(&format!(r#"features_stale{{namespace="{name}"}}"#));
+    assert_eq!(["acme", "beta"].map(is_stale), [1.0, 0.0]);
     assert!(server.run("check").expect(1).err.contains("allowedWindows, which are 1h"));
 }
 
@@ -86,6 +89,8 @@ fn an_import_is_safe_to_run_again_from_a_file_a_pipe_or_after_an_edit() {
     write(&server, "events", &events.replace("card1", "card:1"));
     assert!(server.run(&format!("import events {advice}")).expect(0).has_row("1 accepted, 2 dup"));
     assert_eq!(server.client().count("card:1"), 3);
+    write(&server, "large", &events.repeat(200_000));
+    assert!(server.run("import large --key wrong").expect(1).err.contains("UNAUTHENTICATED"));
     assert!(server.run("import absent").expect(1).err.contains("cannot read absent"));
 }
 

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::harness::Setup;
+use crate::harness::{ADMIN_KEY, Setup};
 
 const EVENT: &[u8] = br#"{"subject": "card:1"}"#;
 
@@ -39,4 +39,28 @@ fn a_slow_body_ends_at_the_deadline_and_writes_nothing() {
     assert_eq!(client.read().problem(), (504, "DEADLINE_EXCEEDED"));
     client.expect_close();
     assert_eq!(server.client().count("card:1"), 0);
+}
+
+#[test]
+fn an_upload_that_pauses_is_cut_off() {
+    let mut setup = Setup::memory();
+    setup.config["http"] = json!({"uploadTimeout": "200ms"});
+    let server = setup.start();
+    let mut client = server.admin();
+    client.write_head("POST", "/v1/acme/import", &[("Content-Length", "100")]);
+    client.write(b"{");
+    assert_eq!(client.read().problem(), (504, "DEADLINE_EXCEEDED"));
+    client.expect_close();
+}
+
+#[test]
+fn a_stream_is_refused_to_a_client_that_could_not_tell_if_it_was_cut() {
+    let server = Setup::memory().start();
+    let mut client = server.client();
+    client.write(
+        format!("GET /v1/acme/export HTTP/1.0\r\nX-API-Key: {ADMIN_KEY}\r\n\r\n").as_bytes(),
+    );
+    let reply = client.read();
+    assert_eq!(reply.problem(), (400, "VALIDATION"));
+    assert!(reply.text.contains("HTTP/1.1"));
 }

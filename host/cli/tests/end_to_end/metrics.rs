@@ -34,6 +34,13 @@ fn requests_results_and_fan_out_are_counted() {
     ] {
         assert_eq!(metrics.value(series), f64::from(expected), "{series}");
     }
+    let manual = include_str!("../../../../docs/operations.md");
+    for series in metrics.0.keys() {
+        let name = series.split('{').next().unwrap();
+        let of_histogram = |suffix| name.strip_suffix(suffix);
+        let name = ["_bucket", "_sum", "_count"].into_iter().find_map(of_histogram).unwrap_or(name);
+        assert!(manual.contains(&format!("| `{name}` |")), "{name} is not documented");
+    }
     drop(client);
     wait_until("no connection is counted", || server.metrics().value("connections") == 0.0);
 }

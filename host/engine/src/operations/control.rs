@@ -10,6 +10,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -51,6 +52,7 @@ pub(crate) struct Control {
     pub(super) changing: Mutex<()>,
     /// Set once the control backend has been asked about the features, whatever came of it.
     pub(super) consulted: SetOnce<()>,
+    pub(super) is_reload_failing: AtomicBool,
 }
 
 impl Control {
@@ -65,7 +67,14 @@ impl Control {
             namespace: namespace.into(),
             appending: Arc::default(),
         });
-        Self { origin, records, pools, changing: Mutex::default(), consulted: SetOnce::new() }
+        Self {
+            origin,
+            records,
+            pools,
+            changing: Mutex::default(),
+            consulted: SetOnce::new(),
+            is_reload_failing: AtomicBool::new(false),
+        }
     }
 
     /// The backend from which the features must be read before anything is counted, if any.

@@ -1,6 +1,7 @@
 //! Changes features through the control backend, and follows the changes that others make.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -89,6 +90,11 @@ impl Namespace {
             Ok(records) => records.recall(version).await,
             Err(_) => Ok(None),
         }
+    }
+
+    /// Whether the last try to load features from their origin failed, so that they may be stale.
+    pub fn is_reload_failing(&self) -> bool {
+        self.control.is_reload_failing.load(Ordering::Relaxed)
     }
 
     /// Keeps the features in step with their origin, for as long as the engine runs.
@@ -238,6 +244,7 @@ impl Complaints {
         if let Some(reason) = complaint.as_ref().filter(|_| complaint != self.last) {
             tracing::error!(namespace = namespace.name(), reason, "cannot load features");
         }
+        namespace.control.is_reload_failing.store(complaint.is_some(), Ordering::Relaxed);
         self.last = complaint;
     }
 }

@@ -125,6 +125,13 @@ impl Collector {
             let labels = [("namespace", namespace.name()), ("version", set.version())];
             gauge(&mut family, &labels, set.features().len())?;
         }
+
+        let help = "Whether a namespace's latest features cannot be loaded.";
+        let mut family = encoder.encode_descriptor("features_stale", help, None, Gauge)?;
+        for namespace in self.0.engine.namespaces() {
+            let is_stale = namespace.is_reload_failing();
+            gauge(&mut family, &[("namespace", namespace.name())], is_stale.into())?;
+        }
         Ok(())
     }
 }
