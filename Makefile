@@ -19,6 +19,7 @@ lint: toolchain
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets $(MEASURE) -- -D warnings
 	cargo clippy --locked --target wasm32-wasip2 -p 'velocity-backend-*' -p velocity-sandbox-puppet -- -D warnings
+	$(MAKE) -C examples/backends/python lint
 	$(MAKE) lint-adoption
 
 MEASURE := --features velocity-bench/measure

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::process::Command;
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use limitador::RateLimiter;
 use limitador::limit::Limit;
 use serde_json::json;
@@ -37,7 +37,8 @@ pub(crate) fn limitador(traffic: Traffic) -> Result<Figures> {
     let (started, mut total) = (Instant::now(), 0);
     for subject in subjects {
         let context = HashMap::from([("card".to_owned(), subject)]).into();
-        let checked = limiter.check_rate_limited_and_update(&namespace, &context, 1)?;
+        let checked = limiter.check_rate_limited_and_update(&namespace, &context, 1);
+        let checked = checked.map_err(|error| anyhow!("{error}"))?;
         let remaining = checked.counters.first().and_then(|counter| counter.remaining());
         total += MOST - remaining.context("Limitador gave no count")?;
     }
