@@ -7,6 +7,7 @@ mod options;
 pub(crate) mod output;
 mod reply;
 
+pub(crate) use self::call::Call;
 pub(crate) use self::files::{Input, Output};
 pub(crate) use self::options::{Client, ClientOptions, is_loopback};
 pub(crate) use self::reply::Problem;

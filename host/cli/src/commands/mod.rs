@@ -8,6 +8,7 @@ mod count;
 mod dev;
 mod export;
 mod features;
+mod gate;
 mod init;
 mod load;
 mod purge;
@@ -45,6 +46,8 @@ pub(crate) enum Command {
     /// Write or examine a backend component
     #[command(subcommand)]
     Backend(backend::Backend),
+    /// Coordinate writes, live reads and snapshots through the Version Gate
+    Gate(gate::Gate),
     /// Print a script that completes this command in a shell
     Completions(completions::Completions),
 }
@@ -65,6 +68,7 @@ impl Command {
             Self::Purge(purge) => purge.run().await,
             Self::Audit(audit) => audit.run().await,
             Self::Backend(backend) => backend.run().await,
+            Self::Gate(gate) => gate.run().await,
             Self::Completions(completions) => completions.run(),
         }
     }

@@ -1,13 +1,15 @@
 mod committing;
 mod desk;
+mod history;
 mod participants;
 mod rig;
 mod rules;
+mod search;
 mod transfers;
 
 use crate::rules::{
     Base, Begin, Component, Identity, Kind, MediaType, MissingSnapshot, PayloadRef, Policy,
-    Snapshots, Version, WriterDuringSnapshot,
+    Resolution, Snapshots, State, Version, WriterDuringSnapshot,
 };
 
 const LEASE_SECONDS: u32 = 30;

@@ -1,6 +1,8 @@
 //! The Version Gate, on PostgreSQL. Its rules have their own tests, in `host/gate`.
 
+mod commands;
 mod participants;
+mod race;
 mod sessions;
 mod snapshots;
 
