@@ -94,11 +94,15 @@ impl Postgres {
         program(name)
     }
 
-    /// The database `velocity` as `pg_dump` writes it with these options.
+    /// The database `velocity` as `pg_dump` writes it with these options, less the comments and the
+    /// commands for `psql`, which differ from one dump to the next.
     pub fn dump(&self, options: &[&str]) -> String {
-        output_of(
-            Command::new(program("pg_dump")).args(options).arg(self.superuser_url("velocity")),
-        )
+        let mut pg_dump = Command::new(program("pg_dump"));
+        let dump = output_of(pg_dump.args(options).arg(self.superuser_url("velocity")));
+        let is_noise = |line: &&str| {
+            ["\n", "--", "\\restrict", "\\unrestrict"].iter().any(|start| line.starts_with(start))
+        };
+        dump.split_inclusive('\n').filter(|line| !is_noise(line)).collect()
     }
 
     /// All that the server has logged, across restarts.

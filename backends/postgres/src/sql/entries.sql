@@ -55,6 +55,11 @@ declare
   locked integer;
 begin
   perform share_names(names);
+  -- The rows of a purged namespace are erased in no order, so they must not be locked.
+  if not are_current(names, stamps) then
+    f.outcome := 'stale';
+    return;
+  end if;
   insert into entries select unnest(wanted), 0, '' on conflict do nothing;
   perform from entries where key = any (wanted) order by key for update;
   get diagnostics locked = row_count;

@@ -85,6 +85,13 @@ async fn a_restored_dump_or_a_dropped_schema_makes_windows_partial() {
     server.sql(&format!("drop schema velocity cascade; {dump}"));
     assert_eq!(replica.look(1).await, (vec![1, 5, 1, 1, 5, 1], true));
 
+    // What the manual has an operator run after restoring a disk snapshot.
+    replica.now += 2 * HOUR;
+    assert_eq!(replica.look(1).await, (vec![0; 6], false));
+    server.sql("update velocity.namespaces set origin = ''");
+    assert_eq!(replica.look(1).await, (vec![0; 6], true));
+
+    replica.now += 2 * HOUR;
     server.sql("drop schema velocity cascade");
     replica.refusal().await;
     assert_eq!(replica.look(1).await, (vec![0; 6], true));

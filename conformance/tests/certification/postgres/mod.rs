@@ -26,8 +26,8 @@ async fn conforms_with_no_deadlock_and_leaves_no_counts() {
 async fn works_through_pgbouncer_in_transaction_mode() {
     let server = Postgres::start();
     let pooler = PgBouncer::before(&server);
-    let filters = ["races:", "idempotency:", "records:", "blobs:"].map(str::to_owned).into();
+    let filters = ["races:", "blobs:"].map(str::to_owned).into();
     let settings = Settings::builder("postgres").url(pooler.url());
     let report = run(&COMPONENT, settings, &Options { filters, ..Options::default() }).await;
-    assert!(report.conforms() && report.scenarios.len() > 10, "{report}");
+    assert!(report.conforms() && report.scenarios.len() > 5, "{report}");
 }

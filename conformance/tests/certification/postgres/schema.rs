@@ -4,7 +4,8 @@ use futures_util::future::join_all;
 use velocity_sandbox::contract::ErrorKind;
 use velocity_test_stores::Postgres;
 
-use super::replica::{Replica, settings};
+use super::replica::{COMPONENT, Replica, settings};
+use crate::sample;
 
 #[tokio::test]
 async fn replicas_that_start_together_create_it_once_and_a_newer_one_is_refused() {
@@ -37,4 +38,16 @@ async fn a_prepared_schema_needs_no_right_to_create_one() {
     assert!(refusal.message.contains("permission denied"), "{refusal:?}");
     let mut replica = Replica::open(settings(server.url()).option("schema", "order")).await;
     assert_eq!(replica.record(&[(1, 1)]).await, [1]);
+}
+
+#[tokio::test]
+async fn version_1_still_opens_and_is_what_a_new_database_gets() {
+    let server = Postgres::start();
+    sample::write(&COMPONENT, settings(server.url())).await;
+    let created = server.dump(&["--schema-only"]);
+    let fixture = sample::fixture("postgres-1.txt", async || server.dump(&[])).await;
+    server.sql(&format!("drop schema velocity cascade; {fixture}"));
+    sample::check(&COMPONENT, settings(server.url())).await;
+    // Existing databases would never get a change that came without a new version.
+    assert_eq!(server.dump(&["--schema-only"]), created);
 }
