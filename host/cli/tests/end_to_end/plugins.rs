@@ -10,11 +10,16 @@ use tempfile::TempDir;
 
 use crate::harness::Setup;
 
-/// Runs `velocity backend`, and gives all that it printed.
 #[track_caller]
 fn backend(directory: &TempDir, arguments: &[&str], expected_code: i32) -> String {
+    velocity(directory, &[&["backend"], arguments].concat(), expected_code)
+}
+
+/// Runs the command to its end, and gives all that it printed.
+#[track_caller]
+fn velocity(directory: &TempDir, arguments: &[&str], expected_code: i32) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_velocity"));
-    command.arg("backend").args(arguments).current_dir(directory);
+    command.args(arguments).current_dir(directory);
     let ended = command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).output().unwrap();
     let printed = String::from_utf8([ended.stdout, ended.stderr].concat()).unwrap();
     assert_eq!(ended.status.code(), Some(expected_code), "{printed}");
@@ -44,6 +49,16 @@ fn a_new_backend_builds_outside_the_checkout_and_serves() {
     let facts = backend(&directory, &["inspect", component.to_str().unwrap()], 0);
     assert!(facts.contains(&hex::encode(Sha256::digest(fs::read(&component).unwrap()))));
     assert!(facts.contains("velocity:backend/counters@1.") && !facts.contains("/records@"));
+
+    // The two edits that the guide asks for.
+    velocity(&directory, &["init"], 0);
+    let config = directory.path().join("velocity.yaml");
+    let initial = fs::read_to_string(&config).unwrap();
+    let named =
+        initial.replace("{component: memory}", &json!({"component": component}).to_string());
+    assert_ne!(named, initial);
+    fs::write(&config, named.replace("control: main\n", "")).unwrap();
+    velocity(&directory, &["check"], 0);
 
     let mut setup = Setup::on(json!({"component": component}));
     setup.config.as_object_mut().unwrap().remove("control");
