@@ -11,7 +11,7 @@ use velocity_sandbox::{Component, Sandbox, Settings};
 pub fn memory() -> Result<(Component, Arc<Settings>)> {
     let sandbox = Sandbox::new(Sandbox::default_cache_directory().as_deref())?;
     let component = sandbox.load(velocity_builtins::get("memory").context("it is built in")?)?;
-    Ok((component, Arc::new(Settings::builder("memory").build()?)))
+    Ok((component, Arc::new(Settings::builder("store").build()?)))
 }
 
 /// Starts an engine with these features in one namespace.

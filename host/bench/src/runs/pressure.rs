@@ -50,7 +50,7 @@ pub(crate) fn beside_flood(times_capacity: Option<f64>) -> Result<Figures> {
         return quiet.during(latency::wait)?.0.latencies();
     };
 
-    let batches = Traffic { events: 12_800, events_per_request: 50, ..Traffic::USUAL };
+    let batches = Traffic { events: 12_800, events_per_request: 25, ..Traffic::USUAL };
     let batches = batches.requests("acme", "record");
     let capacity = batches.len() as f64 / load::send(port, &batches)?.as_secs_f64();
     let per_s = times_capacity * capacity;
