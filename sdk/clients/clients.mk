@@ -13,7 +13,7 @@ clients: built-clients
 	cp $(CLIENTS)/java/pom.xml $(DIST)/velocity-client-$(VERSION).pom
 	cd $(CLIENTS)/typescript && npm pack --silent --pack-destination $(DIST)
 
-built-clients: $(CLIENTS)/java/.generated $(CLIENTS)/python/.built $(CLIENTS)/typescript/.built
+built-clients: $(CLIENTS)/java/.corrected $(CLIENTS)/python/.built $(CLIENTS)/typescript/.built
 
 .SECONDEXPANSION:
 .PRECIOUS: $(CLIENTS)/%/.generated
@@ -21,6 +21,11 @@ $(CLIENTS)/%/.generated: host/server/openapi.yaml $$(shell find sdk/clients/$$* 
 	rm -rf $(@D) && mkdir -p $(CLIENTS) && cp -R sdk/clients/$* $(@D) && cp LICENSE $(@D)
 	java -XX:TieredStopAtLevel=1 -Dlog.level=error -jar $(GENERATOR) generate --input-spec $< \
 	  --config $(@D)/generator.yaml --output $(@D)/generated > /dev/null
+	touch $@
+
+$(CLIENTS)/java/.corrected: $(CLIENTS)/java/.generated
+	sed -i.bak -f $(@D)/corrections.sed $(@D)/generated/src/main/java/velocity/client/api/*.java
+	rm $(@D)/generated/src/main/java/velocity/client/api/*.bak
 	touch $@
 
 $(CLIENTS)/python/.built: $(CLIENTS)/python/.generated $(PYTHON)/.installed
@@ -34,7 +39,7 @@ $(CLIENTS)/typescript/.built: $(CLIENTS)/typescript/.generated $(NODE)/.installe
 	touch $@
 
 # These take a `velocity dev` from VELOCITY_URL and VELOCITY_KEY. `make test-adoption` gives them one.
-test-java-client: $(CLIENTS)/java/.generated
+test-java-client: $(CLIENTS)/java/.corrected
 	cd $(<D) && $(MVN) test
 
 test-python-client: $(CLIENTS)/python/.built

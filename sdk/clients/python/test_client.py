@@ -5,6 +5,7 @@ from uuid import uuid4
 
 import pytest
 from velocity_client import (
+    AdminApi,
     Answer,
     ApiClient,
     ApiException,
@@ -59,3 +60,9 @@ def test_a_refusal_is_a_problem() -> None:
     with pytest.raises(ApiException) as refusal:
         counting.query("acme", Event(subject="card:1", windows=["7m"]), DEADLINE_MS)
     assert code_of(refusal.value) == "UNSUPPORTED_WINDOW"
+
+
+def test_imports_lines() -> None:
+    event = Event(subject=f"card:{uuid4()}")
+    AdminApi(client).import_events("acme", body=f"{event.to_json()}\n".encode() * 2)
+    assert value(counting.query("acme", event, DEADLINE_MS), "card.count", "1h") == "2"

@@ -13,7 +13,10 @@ from running import PATIENT_MS, Server
 FIXED = [{"$ref": f"#/components/parameters/{name}"} for name in ("Namespace", "Deadline")]
 
 
-def without_fixed_parameters(document: dict[str, Any]) -> dict[str, Any]:
+def adapted(document: dict[str, Any]) -> dict[str, Any]:
+    # Schemathesis cannot write NDJSON, and these routes go by the content alone.
+    lines = document["components"]["requestBodies"]["Lines"]["content"]
+    lines["application/octet-stream"] = lines.pop("application/x-ndjson")
     paths = {path.replace("{namespace}", "acme"): item for path, item in document["paths"].items()}
     for operation in (operation for item in paths.values() for operation in item.values()):
         parameters = operation.get("parameters", [])
@@ -22,7 +25,7 @@ def without_fixed_parameters(document: dict[str, Any]) -> dict[str, Any]:
 
 
 def test_schemathesis_finds_nothing(server: Server, tmp_path: Path) -> None:
-    document = without_fixed_parameters(json.load(urlopen(f"{server.url}/openapi.json")))
+    document = adapted(json.load(urlopen(f"{server.url}/openapi.json")))
     (tmp_path / "openapi.json").write_text(json.dumps(document))
     command: list[str | Path] = [
         Path(sys.executable).with_name("schemathesis"),

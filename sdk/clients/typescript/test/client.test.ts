@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { test } from "node:test";
 import {
+  AdminApi,
   type Answer,
   Configuration,
   CountingApi,
@@ -54,4 +55,11 @@ test("a refusal is a problem", async () => {
   const event = { subject: "card:1", windows: ["7m"] };
   const problem = await problemOf(counting.query({ ...call, event }));
   assert.equal(problem.code, "UNSUPPORTED_WINDOW");
+});
+
+test("imports lines", async () => {
+  const event = { subject: `card:${randomUUID()}` };
+  const body = new Blob([`${JSON.stringify(event)}\n`.repeat(2)]);
+  await new AdminApi(configuration).importEvents({ namespace: "acme", body });
+  assert.equal(value(await counting.query({ ...call, event }), "card.count", "1h"), "2");
 });

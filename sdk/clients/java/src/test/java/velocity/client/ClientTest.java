@@ -4,10 +4,14 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
+import org.junit.jupiter.api.io.TempDir;
+import velocity.client.api.AdminApi;
 import velocity.client.api.CountingApi;
 import velocity.client.model.Answer;
 import velocity.client.model.Event;
@@ -68,5 +72,13 @@ class ClientTest {
     event.windows(List.of("7m"));
     Problem problem = problemOf(() -> counting.query("acme", event, DEADLINE_MS));
     assertEquals(Problem.CodeEnum.UNSUPPORTED_WINDOW, problem.getCode());
+  }
+
+  @Test
+  void importsAFile(@TempDir Path directory) throws Exception {
+    String line = client.getObjectMapper().writeValueAsString(event) + "\n";
+    Path events = Files.writeString(directory.resolve("events"), line.repeat(2));
+    new AdminApi(client).importEvents("acme", null, null, events.toFile());
+    assertEquals("2", value(counting.query("acme", event, DEADLINE_MS), "card.count", "1h"));
   }
 }
