@@ -180,7 +180,7 @@ paths:
         - name: importId
           in: query
           description: Gives each event without a key one from its position, so that a rerun is safe.
-          schema: {type: string}
+          schema: {type: string, minLength: 1, maxLength: 128}
         - name: countAsNow
           in: query
           description: Count events that have a `timestamp` now. Otherwise they are rejected.
@@ -379,7 +379,7 @@ paths:
         - name: after
           in: query
           description: The `next` of the page before.
-          schema: {type: string}
+          schema: {$ref: "#/components/schemas/Name"}
       responses:
         "200":
           description: A page.
@@ -400,6 +400,7 @@ paths:
         - $ref: "#/components/parameters/RecordedKey"
         - $ref: "#/components/parameters/Deadline"
       requestBody:
+        description: An empty body is taken for the default policy, as `{}` is.
         required: true
         content:
           application/json:
@@ -611,7 +612,7 @@ paths:
         - name: X-Checksum-SHA256
           in: header
           description: What the bytes, as sent, must hash to, in hex.
-          schema: {type: string}
+          schema: {type: string, pattern: "^[0-9A-Fa-f]{64}$"}
       requestBody:
         description: The bytes, with a `Content-Length` and perhaps a `Content-Encoding`.
         required: true
@@ -641,7 +642,7 @@ paths:
           in: path
           required: true
           description: A version's number, `current` or `latest`.
-          schema: {type: string}
+          schema: {type: string, pattern: "^([0-9]{1,19}|current|latest)$"}
           example: latest
         - name: duringWrite
           in: query
@@ -665,7 +666,7 @@ paths:
         - $ref: "#/components/parameters/Namespace"
         - $ref: "#/components/parameters/Resource"
         - $ref: "#/components/parameters/Component"
-        - {name: version, in: path, required: true, schema: {type: string}, example: "1"}
+        - {name: version, in: path, required: true, schema: {$ref: "#/components/schemas/Serial"}, example: "1"}
         - {name: If-None-Match, in: header, schema: {type: string}}
       responses:
         "200":
@@ -720,7 +721,7 @@ components:
       in: header
       required: true
       description: As the session's begin gave it.
-      schema: {$ref: "#/components/schemas/Integer"}
+      schema: {$ref: "#/components/schemas/Serial"}
     RecordedKey:
       name: Idempotency-Key
       in: header
@@ -1237,6 +1238,11 @@ components:
       type: string
       pattern: "^[A-Za-z0-9][A-Za-z0-9._-]{0,127}$"
 
+    Serial:
+      type: string
+      pattern: "^[0-9]{1,19}$"
+      description: A version's number or a fencing token.
+
     VersionOrNone:
       type: [string, "null"]
       description: A version's number as text, or null for none.
@@ -1300,6 +1306,7 @@ components:
         leaseSeconds: {type: integer, minimum: 1, examples: [30]}
         baseVersion:
           type: [string, "null"]
+          pattern: "^[0-9]{1,19}$"
           description: >-
             The active version, or null for none. A write must give it, and a snapshot may.
 

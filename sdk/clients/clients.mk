@@ -1,5 +1,5 @@
 # Each client is assembled in target/clients: its directory here, plus the code that
-# openapi-generator makes from the server's document.
+# openapi-generator makes from the server's document, with the corrections that the directory holds.
 
 .PHONY: clients built-clients test-java-client test-python-client test-typescript-client
 
@@ -13,7 +13,7 @@ clients: built-clients
 	cp $(CLIENTS)/java/pom.xml $(DIST)/velocity-client-$(VERSION).pom
 	cd $(CLIENTS)/typescript && npm pack --silent --pack-destination $(DIST)
 
-built-clients: $(CLIENTS)/java/.corrected $(CLIENTS)/python/.built $(CLIENTS)/typescript/.built
+built-clients: $(CLIENTS)/java/.generated $(CLIENTS)/python/.built $(CLIENTS)/typescript/.built
 
 .SECONDEXPANSION:
 .PRECIOUS: $(CLIENTS)/%/.generated
@@ -21,11 +21,8 @@ $(CLIENTS)/%/.generated: host/server/openapi.yaml $$(shell find sdk/clients/$$* 
 	rm -rf $(@D) && mkdir -p $(CLIENTS) && cp -R sdk/clients/$* $(@D) && cp LICENSE $(@D)
 	java -XX:TieredStopAtLevel=1 -Dlog.level=error -jar $(GENERATOR) generate --input-spec $< \
 	  --config $(@D)/generator.yaml --output $(@D)/generated > /dev/null
-	touch $@
-
-$(CLIENTS)/java/.corrected: $(CLIENTS)/java/.generated
-	sed -i.bak -f $(@D)/corrections.sed $(@D)/generated/src/main/java/velocity/client/api/*.java
-	rm $(@D)/generated/src/main/java/velocity/client/api/*.bak
+	$(foreach script,$(wildcard sdk/clients/$*/*.sed),find $(@D)/generated -type f \
+	  \( -name '*.java' -o -name '*.py' \) -exec sed -i -f $(script) {} +)
 	touch $@
 
 $(CLIENTS)/python/.built: $(CLIENTS)/python/.generated $(PYTHON)/.installed
@@ -39,7 +36,7 @@ $(CLIENTS)/typescript/.built: $(CLIENTS)/typescript/.generated $(NODE)/.installe
 	touch $@
 
 # These take a `velocity dev` from VELOCITY_URL and VELOCITY_KEY. `make test-adoption` gives them one.
-test-java-client: $(CLIENTS)/java/.corrected
+test-java-client: $(CLIENTS)/java/.generated
 	cd $(<D) && $(MVN) test
 
 test-python-client: $(CLIENTS)/python/.built

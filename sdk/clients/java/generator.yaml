@@ -6,7 +6,8 @@ modelPackage: velocity.client.model
 globalProperties: {apiTests: false, modelTests: false}
 additionalProperties:
   useJakartaEe: true
-  openApiNullable: false
+  # A resource's first write has to send `baseVersion: null`.
+  openApiNullable: true
   hideGenerationTimestamp: true
   # Otherwise every event is sent with `only: []`, which counts nothing.
   containerDefaultToNull: true

@@ -9,9 +9,12 @@ from velocity_client import (
     Answer,
     ApiClient,
     ApiException,
+    Begin,
     Configuration,
     CountingApi,
     Event,
+    GateApi,
+    Policy,
     Problem,
 )
 
@@ -66,3 +69,24 @@ def test_imports_lines() -> None:
     event = Event(subject=f"card:{uuid4()}")
     AdminApi(client).import_events("acme", body=f"{event.to_json()}\n".encode() * 2)
     assert value(counting.query("acme", event, DEADLINE_MS), "card.count", "1h") == "2"
+
+
+def test_writes_under_a_lease_and_keeps_a_snapshot() -> None:
+    gate, resource = GateApi(client), ("acme", str(uuid4()))
+    gate.create_resource(*resource, Policy(snapshots=True))
+    begin = Begin(owner="etl", leaseSeconds=600, baseVersion=None)
+    write = gate.begin_write(*resource, begin)
+    with pytest.raises(ApiException) as refusal:
+        gate.begin_write(*resource, begin)
+    assert code_of(refusal.value) == "WRITE_ACTIVE"
+    assert write.fencing_token
+    gate.complete_session(*resource, write.session_id, write.fencing_token)
+
+    snapshot = gate.begin_snapshot(*resource, Begin(owner="etl", leaseSeconds=600))
+    assert snapshot.fencing_token
+    session, token, json = snapshot.session_id, snapshot.fencing_token, "application/json"
+    rows = gate.upload_component(*resource, session, "rows", token, b"tea")
+    index = gate.upload_component(*resource, session, "index", token, b"[]", _content_type=json)
+    assert (rows.content_type, index.content_type) == ("application/octet-stream", json)
+    gate.complete_session(*resource, session, token)
+    assert gate.download_component(*resource, "rows", "1") == b"tea"

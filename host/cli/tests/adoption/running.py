@@ -30,8 +30,12 @@ class Server:
         return ENVIRONMENT | {"VELOCITY_URL": self.url, "VELOCITY_KEY": self.key}
 
     @property
+    def client(self) -> ApiClient:
+        return ApiClient(Configuration(host=self.url, access_token=self.key))
+
+    @property
     def counting(self) -> CountingApi:
-        return CountingApi(ApiClient(Configuration(host=self.url, access_token=self.key)))
+        return CountingApi(self.client)
 
 
 @contextmanager

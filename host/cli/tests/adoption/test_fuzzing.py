@@ -5,27 +5,32 @@ import subprocess
 import sys
 from pathlib import Path
 from typing import Any
-from urllib.request import urlopen
 
-from running import PATIENT_MS, Server
+import yaml
+from velocity_client import GateApi, Policy
 
-# Another namespace would only ever earn a 403, and a short deadline a rightful 504.
-FIXED = [{"$ref": f"#/components/parameters/{name}"} for name in ("Namespace", "Deadline")]
+from running import PATIENT_MS, ROOT, Server
 
 
 def adapted(document: dict[str, Any]) -> dict[str, Any]:
+    """Fixes the parameters whose random values would only ever earn a 403, a 404 or a 504."""
     # Schemathesis cannot write NDJSON, and these routes go by the content alone.
     lines = document["components"]["requestBodies"]["Lines"]["content"]
     lines["application/octet-stream"] = lines.pop("application/x-ndjson")
-    paths = {path.replace("{namespace}", "acme"): item for path, item in document["paths"].items()}
-    for operation in (operation for item in paths.values() for operation in item.values()):
-        parameters = operation.get("parameters", [])
-        operation["parameters"] = [each for each in parameters if each not in FIXED]
+    paths = {}
+    for path, item in document["paths"].items():
+        names = ["Namespace", "Deadline"] + ["Resource"] * ("{resource}/" in path)
+        fixed = [{"$ref": f"#/components/parameters/{name}"} for name in names]
+        for operation in item.values():
+            parameters = operation.get("parameters", [])
+            operation["parameters"] = [each for each in parameters if each not in fixed]
+        paths[path.replace("{namespace}", "acme").replace("{resource}/", "known/")] = item
     return document | {"paths": paths}
 
 
 def test_schemathesis_finds_nothing(server: Server, tmp_path: Path) -> None:
-    document = adapted(json.load(urlopen(f"{server.url}/openapi.json")))
+    GateApi(server.client).create_resource("acme", "known", Policy(snapshots=True))
+    document = adapted(yaml.safe_load((ROOT / "host/server/openapi.yaml").read_text()))
     (tmp_path / "openapi.json").write_text(json.dumps(document))
     command: list[str | Path] = [
         Path(sys.executable).with_name("schemathesis"),

@@ -8,9 +8,11 @@ import {
   type Answer,
   Configuration,
   CountingApi,
+  GateApi,
   type Problem,
   ProblemFromJSON,
   ResponseError,
+  type Session,
 } from "velocity-client";
 
 const BEYOND_A_DOUBLE = "9007199254740993";
@@ -62,4 +64,25 @@ test("imports lines", async () => {
   const body = new Blob([`${JSON.stringify(event)}\n`.repeat(2)]);
   await new AdminApi(configuration).importEvents({ namespace: "acme", body });
   assert.equal(value(await counting.query({ ...call, event }), "card.count", "1h"), "2");
+});
+
+test("writes under a lease and keeps a snapshot", async () => {
+  const gate = new GateApi(configuration);
+  const on = { ...call, resource: randomUUID() };
+  const under = ({ sessionId, fencingToken = "" }: Session) => ({
+    ...on,
+    session: sessionId,
+    xFencingToken: fencingToken,
+  });
+  await gate.createResource({ ...on, policy: { snapshots: true } });
+  const begin = { owner: "etl", leaseSeconds: 600, baseVersion: null };
+  const write = await gate.beginWrite({ ...on, begin });
+  assert.equal((await problemOf(gate.beginWrite({ ...on, begin }))).code, "WRITE_ACTIVE");
+  await gate.completeSession(under(write));
+
+  const snapshot = await gate.beginSnapshot({ ...on, begin: { ...begin, baseVersion: "1" } });
+  await gate.uploadComponent({ ...under(snapshot), component: "rows", body: new Blob(["tea"]) });
+  await gate.completeSession(under(snapshot));
+  const rows = await gate.downloadComponent({ ...on, version: "1", component: "rows" });
+  assert.equal(await rows.text(), "tea");
 });

@@ -13,11 +13,15 @@ import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import velocity.client.api.AdminApi;
 import velocity.client.api.CountingApi;
+import velocity.client.api.GateApi;
 import velocity.client.model.Answer;
+import velocity.client.model.Begin;
 import velocity.client.model.Event;
 import velocity.client.model.Failure;
 import velocity.client.model.FeatureResult;
+import velocity.client.model.Policy;
 import velocity.client.model.Problem;
+import velocity.client.model.Session;
 
 /** The generated client, against a running {@code velocity dev}. */
 class ClientTest {
@@ -26,6 +30,7 @@ class ClientTest {
 
   private final ApiClient client = connect();
   private final CountingApi counting = new CountingApi(client);
+  private final GateApi gate = new GateApi(client);
   private final String id = UUID.randomUUID().toString();
   private final Event event = new Event().subject("card:" + id);
 
@@ -38,6 +43,11 @@ class ClientTest {
 
   private static String value(Answer answer, String feature, String window) {
     return answer.getFeatures().get(feature).getWindows().get(window).getValue();
+  }
+
+  private void complete(Session session) throws ApiException {
+    gate.completeSession(
+        "acme", id, session.getSessionId(), session.getFencingToken(), null, DEADLINE_MS);
   }
 
   private Problem problemOf(Executable call) throws Exception {
@@ -80,5 +90,30 @@ class ClientTest {
     Path events = Files.writeString(directory.resolve("events"), line.repeat(2));
     new AdminApi(client).importEvents("acme", null, null, events.toFile());
     assertEquals("2", value(counting.query("acme", event, DEADLINE_MS), "card.count", "1h"));
+  }
+
+  @Test
+  void writesUnderALeaseAndKeepsASnapshot(@TempDir Path directory) throws Exception {
+    gate.createResource("acme", id, new Policy().snapshots(true), null, DEADLINE_MS);
+    Begin begin = new Begin().owner("etl").leaseSeconds(600).baseVersion(null);
+    Session write = gate.beginWrite("acme", id, begin, null, DEADLINE_MS);
+    Problem refusal = problemOf(() -> gate.beginWrite("acme", id, begin, null, DEADLINE_MS));
+    assertEquals(Problem.CodeEnum.WRITE_ACTIVE, refusal.getCode());
+    complete(write);
+
+    Session snapshot = gate.beginSnapshot("acme", id, begin.baseVersion("1"), null, DEADLINE_MS);
+    Path rows = Files.writeString(directory.resolve("rows"), "tea");
+    gate.uploadComponent(
+        "acme",
+        id,
+        snapshot.getSessionId(),
+        "rows",
+        snapshot.getFencingToken(),
+        rows.toFile(),
+        null,
+        null);
+    complete(snapshot);
+    assertEquals(
+        "tea", Files.readString(gate.downloadComponent("acme", id, "rows", "1", null).toPath()));
   }
 }
