@@ -27,6 +27,11 @@ pub(super) async fn connect(client: &Client) -> anyhow::Result<SendRequest<Body>
             Some(rustls::Error::InvalidCertificate(rustls::CertificateError::UnknownIssuer)) => {
                 (Exit::Failed, "; --ca-file names the authority to trust")
             }
+            // What `openssl req -x509` makes by default. The verifier's error has no type here.
+            Some(other) if other.to_string().contains("CaUsedAsEndEntity") => (
+                Exit::Failed,
+                "; the server's certificate is an authority's, so make it with basicConstraints=CA:FALSE",
+            ),
             Some(rustls::Error::InvalidMessage(_)) => (Exit::Failed, "; it may not speak TLS"),
             Some(_) => (Exit::Failed, ""),
             None => (Exit::Unavailable, ""),

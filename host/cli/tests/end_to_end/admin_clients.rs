@@ -21,7 +21,7 @@ fn counts(windows: &str) -> String {
 
 #[test]
 fn features_are_compared_replaced_and_read_back() {
-    let mut setup = Setup::memory();
+    let mut setup = Setup::memory().patient();
     setup.config["namespaces"]["acme"] = json!({"allowedWindows": ["PT1H", "1d"]});
     let server = setup.start();
     let version = || server.run("features get --json").expect(0).json()["version"].clone();
@@ -50,7 +50,7 @@ fn features_are_compared_replaced_and_read_back() {
 
 #[test]
 fn a_feature_file_is_held_to_the_allowed_windows_when_checked_and_when_reloaded() {
-    let mut setup = Setup::memory();
+    let mut setup = Setup::memory().patient();
     setup.config["namespaces"]["acme"]["allowedWindows"] = json!(["1h"]);
     setup.features = counts("1h");
     let server = setup.start();
@@ -70,7 +70,7 @@ fn a_feature_file_is_held_to_the_allowed_windows_when_checked_and_when_reloaded(
 
 #[test]
 fn an_import_is_safe_to_run_again_from_a_file_a_pipe_or_after_an_edit() {
-    let server = Setup::memory().start();
+    let server = Setup::memory().patient().start();
     let events = "{\"subject\": \"card:1\"}\n{\"subject\": \"card1\"}\n{\"subject\": \"card:1\"}\n";
     write(&server, "events", events);
 
@@ -97,7 +97,8 @@ fn an_import_is_safe_to_run_again_from_a_file_a_pipe_or_after_an_edit() {
 #[test]
 fn an_export_pipes_into_a_seed_and_a_failed_one_replaces_no_file() {
     let mut redis = RedisServer::start();
-    let [from, to] = [Setup::redis(redis.port()), Setup::memory()].map(|setup| setup.start());
+    let [from, to] = [Setup::redis(redis.port()).patient(), Setup::memory().patient()]
+        .map(|setup| setup.start());
     from.client().record(&json!({"subject": "card:1", "value": 70}));
 
     let mut export =
@@ -121,7 +122,7 @@ fn an_export_pipes_into_a_seed_and_a_failed_one_replaces_no_file() {
 
 #[test]
 fn a_purge_erases_and_the_audit_lists_it_page_by_page() {
-    let server = Setup::memory().start();
+    let server = Setup::memory().patient().start();
     for subject in ["card:1", "card:2"] {
         server.client().record(&json!({"subject": subject}));
     }

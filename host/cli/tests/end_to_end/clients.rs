@@ -8,7 +8,7 @@ use crate::harness::{ADMIN_KEY, Run, Setup};
 
 #[test]
 fn record_and_query_print_tables_for_people_and_json_for_scripts() {
-    let server = Setup::memory().start();
+    let server = Setup::memory().patient().start();
     let record = "record card:1 ip=a=b --value -250 --idempotency-key k --deadline-ms 60000";
     let first = server.run(record).expect(0);
     assert!(first.has_row("card.sum 1h -250 applied, partial"), "{first:?}");
@@ -25,7 +25,7 @@ fn record_and_query_print_tables_for_people_and_json_for_scripts() {
 #[test]
 fn the_exit_code_tells_what_went_wrong() {
     let mut redis = RedisServer::start();
-    let server = Setup::redis(redis.port()).with_memory_beside().start();
+    let server = Setup::redis(redis.port()).patient().with_memory_beside().start();
     let closed = Port::reserve();
     redis.stop();
     for (arguments, code, words) in [

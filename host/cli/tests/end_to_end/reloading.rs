@@ -10,7 +10,7 @@ use crate::harness::{KEY, Run, Server, Setup, key_entry};
 
 #[test]
 fn keys_come_and_go_without_a_restart() {
-    let mut setup = Setup::memory();
+    let mut setup = Setup::memory().patient();
     let server = setup.start();
     let file = server.path("velocity.yaml");
     let status = |key| server.client_with(key).get("/v1/acme/features").status;
@@ -39,7 +39,7 @@ fn record(server: &Server, host: &str, authority: &Path) -> Run {
 #[test]
 fn tls_is_verified_and_its_certificate_is_renewed_without_a_restart() {
     let [old, new] = [(); 2].map(|()| Certificates::for_host("127.0.0.1"));
-    let mut setup = Setup::memory();
+    let mut setup = Setup::memory().patient();
     setup.config["tls"] = json!({"certificateFile": old.certificate(), "keyFile": old.key()});
     let server = setup.start_unready();
     let trusting = |issued: &Certificates| record(&server, "127.0.0.1", &issued.authority());

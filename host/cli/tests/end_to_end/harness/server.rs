@@ -69,6 +69,12 @@ impl Setup {
         Self { config, features: FEATURES.to_owned() }
     }
 
+    /// For commands, which ask for no deadline of their own.
+    pub(crate) fn patient(mut self) -> Self {
+        self.config["defaultDeadline"] = json!("1m");
+        self
+    }
+
     /// Adds the backend `ram`, with the feature `card.local`.
     pub(crate) fn with_memory_beside(mut self) -> Self {
         self.config["backends"]["ram"] = json!({"component": "memory"});
