@@ -44,6 +44,9 @@ impl Fault {
             Some(index) => {
                 format!("; line {} has a no-break space, which is no space to YAML", index + 1)
             }
+            None if lines().any(|line| line.trim_start_matches(' ').starts_with('\t')) => {
+                "; YAML is indented with spaces, and this has tabs".to_owned()
+            }
             None if lines().last().is_some_and(has_bare_variable) => {
                 "; inside { } or [ ], a value with ${NAME} needs quotes".to_owned()
             }

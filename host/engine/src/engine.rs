@@ -130,8 +130,8 @@ impl EngineBuilder {
             tasks.spawn(pool.clone().maintain());
         }
         tasks.spawn(renew_plans(namespaces.clone()));
-        for name in namespaces.keys().cloned() {
-            let namespaces = namespaces.clone();
+        for name in namespaces.keys() {
+            let (namespaces, name) = (namespaces.clone(), name.clone());
             tasks.spawn(async move { namespaces[&name].track_origin().await });
         }
 

@@ -1,6 +1,6 @@
 //! Cuts a stream of any length into its entries, and holds only one of them at a time.
 //!
-//! The first line that is neither blank nor a comment tells the format: JSON with an entry on each
+//! The first line that can begin a format tells which it is: JSON with an entry on each
 //! line, JSON in an array or spread over lines, or YAML as a list or as one document for each entry.
 
 mod json;
@@ -139,7 +139,7 @@ impl Splitter {
         }
         let text = without_mark(&self.text);
         match &mut self.format {
-            Format::JsonLines if !text.trim_ascii().is_empty() => {
+            Format::Undecided | Format::JsonLines if !is_blank_or_comment(text) => {
                 self.found.add(self.found.line, self.text.len(), || Ok(text.to_vec()));
             }
             Format::Undecided | Format::JsonLines => {}
@@ -158,14 +158,17 @@ impl Splitter {
                 return Err(self.found.broken("this is not UTF-8 text; save the file as UTF-8"));
             }
             [0x1f, 0x8b, ..] => return Err(self.found.broken("it is compressed; unpack it first")),
-            [] | [b'#', ..] => {
+            _ if is_blank_or_comment(telling) => {
                 // Enough stays of a long comment to know it by.
-                self.text = telling.iter().take(1).copied().collect();
+                self.text = telling.iter().take(2).copied().collect();
                 return Ok(());
             }
             b"{" | [b'[', ..] => Format::JsonValues(JsonValues::default()),
             [b'{', ..] if json::opens_list(telling) => Format::JsonValues(JsonValues::default()),
+            [b'{', ..] => Format::JsonLines,
             _ if yaml::can_begin(telling) => Format::Yaml(YamlEntries::default()),
+            // A title is rejected as an entry, and the next line gets its turn.
+            _ if self.text.len() < TELLING_BYTES => Format::Undecided,
             _ => Format::JsonLines,
         };
         if let Format::JsonValues(values) = &mut self.format {
@@ -192,6 +195,10 @@ impl Found {
     fn broken(&self, cause: &'static str) -> BrokenStream {
         BrokenStream { line: self.line, cause }
     }
+}
+
+fn is_blank_or_comment(line: &[u8]) -> bool {
+    matches!(line.trim_ascii_start(), [] | [b'#', ..] | [b'/', b'/', ..])
 }
 
 /// Files that were joined have a mark where each of them began.

@@ -50,6 +50,7 @@ fn every_format_gives_the_same_entries() {
         format!("{one}\n{two}"),
         format!("\n# A title\n  {one} \n\n\t\n\u{feff}{two}\n\n"),
         list.to_string(),
+        format!("// {}\n{list}", "long ".repeat(LIMIT)),
         pretty(&list),
         format!("[{one},\n{two},\n]\n"),
         format!("[{one}]\n[{two}]"),
@@ -80,6 +81,7 @@ fn a_bad_or_large_entry_spoils_only_itself() {
         assert_eq!(split(&format!("{bad}\n\n{good}\n")), expected);
         assert_eq!(split(&format!("[{bad},\n\n{good}]")), expected);
     }
+    assert_eq!(values(&format!("A title\n[\n{good}]")), [Value::Null, good.clone()]);
     for bad in ["{a: [}", "a: 1\n  a: 2", "*unknown", &large.to_string()] {
         assert_eq!(values(&format!("- {bad}\n- a: 1")), [Value::Null, good.clone()]);
     }

@@ -9,7 +9,7 @@ use velocity_sandbox::contract::records::{Condition, MAX_PAGE_ITEMS, Span, Write
 
 use super::control::{Partition, Records, put, unchanged};
 use super::{OperationError, time_text, to_json};
-use crate::failure::Miss;
+use crate::failure::{Failure, Miss};
 use crate::namespace::Namespace;
 
 const LAST: &str = "last";
@@ -158,7 +158,12 @@ impl Namespace {
         let mut entry = AuditEntry::new(action, Some(key), details);
         let unaudited = |miss: Miss| OperationError::Unaudited(miss.into());
         while !records.append(&mut entry, |_| None, deadline).await.map_err(unaudited)? {}
-        Ok(Audited { records: records.clone(), id: entry.id, entry: Some(entry) })
+        Ok(Audited {
+            records: records.clone(),
+            id: entry.id,
+            at: entry.at.clone(),
+            entry: Some(entry),
+        })
     }
 }
 
@@ -201,6 +206,14 @@ impl Records {
         self.commit(Partition::Control, writes, deadline).await
     }
 
+    /// The store's time, if the log has this entry. Another log, or one that was lost and begun
+    /// again, may have given its id to another.
+    pub(super) async fn find_entry(&self, id: u64, at: &str) -> Result<Option<i64>, Failure> {
+        let (item, now) = self.get(&entry_key(id), Self::deadline()).await?;
+        let entry = item.map(|item| self.decode::<AuditEntry>(&item)).transpose()?;
+        Ok(entry.filter(|entry| entry.at == at).map(|_| now))
+    }
+
     /// What was done stays done, so a failure here is only logged.
     async fn close(&self, mut entry: AuditEntry, failure: Option<String>) {
         entry.outcome =
@@ -208,11 +221,9 @@ impl Records {
         entry.failure = failure;
         let (id, key, deadline) = (entry.id, entry_key(entry.id), Self::deadline());
         let closed = async {
-            let (stored, now) = self.get(&key, deadline).await.map_err(Miss::Failed)?;
-            // A store that has lost the entry may have given its id to another.
-            if stored.is_none_or(|item| self.decode(&item).is_ok_and(|held| !entry.is(&held))) {
+            let Some(now) = self.find_entry(id, &entry.at).await.map_err(Miss::Failed)? else {
                 return Ok(false);
-            }
+            };
             entry.finished_at = Some(time_text(now));
             let write = put(&key, to_json(&entry), 2, Condition::Revision(1));
             self.commit(Partition::Control, vec![write], deadline).await
@@ -225,12 +236,6 @@ impl Records {
     }
 }
 
-impl AuditEntry {
-    fn is(&self, other: &Self) -> bool {
-        (self.id, &self.at, self.action) == (other.id, &other.at, other.action)
-    }
-}
-
 fn entry_key(id: u64) -> String {
     format!("{ENTRIES}/{id:020}")
 }
@@ -239,6 +244,7 @@ fn entry_key(id: u64) -> String {
 pub(super) struct Audited {
     records: Records,
     pub(super) id: u64,
+    pub(super) at: String,
     entry: Option<AuditEntry>,
 }
 

@@ -10,7 +10,6 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
@@ -52,7 +51,8 @@ pub(crate) struct Control {
     pub(super) changing: Mutex<()>,
     /// Set once the control backend has been asked about the features, whatever came of it.
     pub(super) consulted: SetOnce<()>,
-    pub(super) is_reload_failing: AtomicBool,
+    /// Why the last try to load features failed, if it did.
+    pub(super) complaint: parking_lot::Mutex<Option<String>>,
 }
 
 impl Control {
@@ -73,7 +73,7 @@ impl Control {
             pools,
             changing: Mutex::default(),
             consulted: SetOnce::new(),
-            is_reload_failing: AtomicBool::new(false),
+            complaint: None.into(),
         }
     }
 

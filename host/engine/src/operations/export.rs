@@ -12,7 +12,7 @@ use velocity_sandbox::contract::{self, Content, Mark};
 
 use super::audit::{Action, Audited};
 use super::transfer::{Entry, FORMAT, Hex, Line, Series, Text, Unmovable, shape};
-use super::{OperationError, now_ms, time_text, to_json};
+use super::{OperationError, now_ms, to_json};
 use crate::backend::{Plan, Pool};
 use crate::failure::{Failure, FailureCode};
 use crate::namespace::Namespace;
@@ -59,14 +59,7 @@ impl Namespace {
     pub async fn export(&self, key: &str, backend: Option<&str>) -> Result<Export, OperationError> {
         let set = self.loaded_definitions()?.set.clone();
         let chosen = backend.map(|name| self.seedable_pool(name)).transpose()?;
-        let mut lines = Lines::default();
-        lines.push(&Line::Export {
-            format: FORMAT,
-            namespace: self.name().to_owned(),
-            fingerprint: Hex(self.hasher.fingerprint()),
-            version: set.version().to_owned(),
-            at: time_text(now_ms()),
-        });
+        let mut stranded = Vec::new();
         let mut shares = VecDeque::new();
         for (index, pool) in self.pools.iter().enumerate() {
             if chosen.is_some_and(|chosen| chosen != index) {
@@ -81,7 +74,7 @@ impl Namespace {
                 } else if pool.has(Interface::Seeding) {
                     features.push(feature.clone());
                 } else {
-                    lines.unmovable(feature, format!("backend '{}' cannot export", pool.name()));
+                    stranded.push(feature);
                 }
             }
             if !features.is_empty() {
@@ -98,6 +91,18 @@ impl Namespace {
             }
         }
         let audited = self.audit(Action::Export, key, json!({"backend": backend})).await?;
+        let mut lines = Lines::default();
+        lines.push(&Line::Export {
+            format: FORMAT,
+            namespace: self.name().to_owned(),
+            fingerprint: Hex(self.hasher.fingerprint()),
+            version: set.version().to_owned(),
+            audit_id: audited.id,
+            at: audited.at.clone(),
+        });
+        for feature in stranded {
+            lines.unmovable(feature, format!("backend '{}' cannot export", feature.backend));
+        }
         Ok(Export { audited, tenant: self.tenant, shares, lines, has_ended: false })
     }
 

@@ -1,7 +1,6 @@
 //! Changes features through the control backend, and follows the changes that others make.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde_json::Value;
@@ -92,11 +91,6 @@ impl Namespace {
         }
     }
 
-    /// Whether the last try to load features from their origin failed, so that they may be stale.
-    pub fn is_reload_failing(&self) -> bool {
-        self.control.is_reload_failing.load(Ordering::Relaxed)
-    }
-
     /// Keeps the features in step with their origin, for as long as the engine runs.
     pub(crate) async fn track_origin(&self) {
         match &self.control.origin {
@@ -117,10 +111,23 @@ impl Namespace {
         let _ = self.control.consulted.set(());
     }
 
+    /// Whether the last try to load the features from their [`Origin`] failed. The log says why.
+    pub fn is_reload_failing(&self) -> bool {
+        self.control.complaint.lock().is_some()
+    }
+
+    /// Logs a failure once, and not at every try.
+    pub(super) fn note_reload(&self, tried: Result<(), impl ToString>) {
+        let complaint = tried.err().map(|error| error.to_string());
+        let last = std::mem::replace(&mut *self.control.complaint.lock(), complaint.clone());
+        if let Some(reason) = complaint.filter(|reason| last.as_ref() != Some(reason)) {
+            tracing::error!(namespace = self.name(), reason, "cannot load features");
+        }
+    }
+
     async fn follow(&self) {
-        let mut complaints = Complaints::default();
         loop {
-            complaints.note(self, self.catch_up().await);
+            self.note_reload(self.catch_up().await);
             self.note_consulted();
             tokio::time::sleep(FOLLOW_PERIOD).await;
         }
@@ -229,22 +236,5 @@ impl ReplacementOptions {
         }
         let version = next.version().to_owned();
         Ok(Replacement { version, previous, changes: next.changes_from(current) })
-    }
-}
-
-/// Logs why features cannot be loaded once, and not at every try.
-#[derive(Default)]
-pub(super) struct Complaints {
-    last: Option<String>,
-}
-
-impl Complaints {
-    pub(super) fn note(&mut self, namespace: &Namespace, tried: Result<(), impl ToString>) {
-        let complaint = tried.err().map(|error| error.to_string());
-        if let Some(reason) = complaint.as_ref().filter(|_| complaint != self.last) {
-            tracing::error!(namespace = namespace.name(), reason, "cannot load features");
-        }
-        namespace.control.is_reload_failing.store(complaint.is_some(), Ordering::Relaxed);
-        self.last = complaint;
     }
 }

@@ -65,6 +65,8 @@ pub struct Seeding<'a> {
     pending_items: usize,
     /// How many entries the export under way has had, if one is.
     exported_entries: Option<u64>,
+    /// Whether that export was made by this deployment.
+    is_own_export: bool,
     is_empty: bool,
     /// Whether a rejected line might have been meant for any feature.
     has_gap: bool,
@@ -107,6 +109,7 @@ impl Namespace {
             targets: BTreeMap::new(),
             pending_items: 0,
             exported_entries: None,
+            is_own_export: false,
             is_empty: true,
             has_gap: false,
         })
@@ -142,7 +145,7 @@ impl Seeding<'_> {
             (Line::Export { format, .. }, None) if format != FORMAT => {
                 return unfit("is of a newer format; upgrade this server");
             }
-            (Line::Export { fingerprint, .. }, entries @ None) => {
+            (Line::Export { fingerprint, audit_id, at, .. }, entries @ None) => {
                 if fingerprint.0 != self.namespace.hasher.fingerprint() {
                     return unfit(
                         "has another fingerprint: it was made under another secret or namespace, \
@@ -150,6 +153,8 @@ impl Seeding<'_> {
                     );
                 }
                 *entries = Some(0);
+                let records = self.namespace.control.records()?;
+                self.is_own_export = records.find_entry(audit_id, &at).await?.is_some();
             }
             (_, None) => return unfit("lacks its first line, which holds the fingerprint"),
             (Line::Series(series), Some(_)) => self.introduce(series),
@@ -184,10 +189,11 @@ impl Seeding<'_> {
     }
 
     fn introduce(&mut self, series: Series) {
+        let may_be_source = if self.is_own_export { None } else { Some(false) };
         if let Ok(target) = self.target(&series.feature) {
             target.exported = Some(series).filter(|series| series.id.0 == target.series().id);
             target.has_gap |= target.exported.is_none();
-            target.may_be_source = None;
+            target.may_be_source = may_be_source;
         }
     }
 

@@ -23,12 +23,13 @@ impl ExportLine {
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
 pub(super) enum Line {
-    /// The first line.
+    /// The first line. `audit_id` and `at` are those of the export's entry in the audit log.
     Export {
         format: u32,
         namespace: String,
         fingerprint: Hex,
         version: String,
+        audit_id: u64,
         at: String,
     },
     /// Comes before a feature's entries.

@@ -12,7 +12,6 @@ use velocity_document::{MAX_DOCUMENT_BYTES, read_file};
 use velocity_features::{Change, Source};
 
 use super::OperationError;
-use super::reload::Complaints;
 use crate::namespace::Namespace;
 
 /// Content is loaded once two reads in a row have found it.
@@ -39,14 +38,16 @@ enum Refusal {
 
 impl Namespace {
     pub(super) async fn watch(&self, path: &Path) {
-        let mut complaints = Complaints::default();
         let mut loaded = read_watched(path).await.unwrap_or_default();
         let mut seen = Sighting::of(loaded.clone());
         self.record_first_features().await;
         loop {
             sleep(READ_PERIOD).await;
             match read_watched(path).await {
-                Err(reason) => complaints.note(self, Err(reason)),
+                Err(reason) => {
+                    seen = Sighting::of(Vec::new());
+                    self.note_reload(Err(reason));
+                }
                 Ok(content) if content != seen.content => seen = Sighting::of(content),
                 Ok(_) if seen.is_settled => {}
                 Ok(_) => {
@@ -55,7 +56,7 @@ impl Namespace {
                         loaded.clone_from(&seen.content);
                     }
                     seen.is_settled = tried.as_ref().map_or_else(Refusal::is_final, |done| *done);
-                    complaints.note(self, tried.map(drop));
+                    self.note_reload(tried.map(drop));
                 }
             }
         }

@@ -1,6 +1,6 @@
 //! Import, seed and export, which stream.
 
-use futures_util::{StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, stream};
 use hyper::body::Incoming;
 use serde::Serialize;
 use velocity_engine::{Export, Import, ImportOptions, SeedOptions, Seeding};
@@ -102,6 +102,8 @@ pub(crate) async fn export(call: &Call<'_>) -> Result<Response, Problem> {
     let mut export = call.namespace.export(call.key_name, backend.as_deref()).await?;
     let first = export.next_lines().await.map_err(|failure| Problem::from(&failure))?;
     let rest = stream::unfold(export, next_chunks).flat_map(stream::iter);
+    // hyper sends what it has only while the stream waits, and drops it on an error.
+    let rest = rest.then(|chunk| tokio::task::yield_now().map(|()| chunk));
     reply::streamed("application/x-ndjson", None, stream::iter(first.map(Ok)).chain(rest)).await
 }
 

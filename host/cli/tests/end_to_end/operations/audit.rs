@@ -109,3 +109,20 @@ fn what_cannot_be_audited_is_refused_and_has_no_effect() {
     assert_eq!((asked.value("card.count"), &asked.json["version"]), (1, &json!(version)));
     assert_eq!(asked.window("card.count", "1h")["partial"], true);
 }
+
+#[test]
+fn control_may_be_left_out_only_for_a_lone_backend_that_lasts() {
+    let server = Setup::memory().start();
+    for (mut setup, complaint) in [
+        (Setup::redis(1), ""),
+        (Setup::memory(), "add 'control: hot'"),
+        (Setup::redis(1).with_memory_beside(), "hot, ram"),
+    ] {
+        setup.config["control"] = Value::Null;
+        std::fs::write(server.path("other.yaml"), setup.config.to_string()).unwrap();
+        let mut check = server.command(&["check", "--config", "other.yaml"]);
+        let output = check.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).output().unwrap();
+        assert_eq!(output.status.success(), complaint.is_empty(), "{output:?}");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(complaint), "{output:?}");
+    }
+}

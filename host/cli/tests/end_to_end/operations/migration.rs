@@ -1,7 +1,7 @@
 //! An export, seeded into another backend.
 
 use serde_json::{Value, json};
-use velocity_test_stores::RedisServer;
+use velocity_test_stores::{Postgres, RedisServer};
 
 use super::{counter, feature, lines, payment};
 use crate::harness::{Client, Setup};
@@ -31,10 +31,11 @@ fn state(admin: &mut Client) -> Vec<(String, Value, Value)> {
 }
 
 #[test]
-fn counts_sums_distincts_and_marks_move_there_and_back_and_only_once() {
-    let redis = RedisServer::start();
+fn counts_sums_distincts_and_marks_move_through_each_backend_and_only_once() {
+    let (redis, postgres) = (RedisServer::start(), Postgres::start());
+    let warm = Setup::on(json!({"component": "postgres", "url": postgres.url()}));
     let servers =
-        [Setup::memory(), Setup::redis(redis.port()), Setup::memory()].map(|one| one.start());
+        [Setup::memory(), Setup::redis(redis.port()), warm, Setup::memory()].map(|one| one.start());
     fill(&mut servers[0].admin());
     let expected = state(&mut servers[0].admin());
     assert!(expected.iter().all(|(_, value, partial)| value != "0" && *partial == false));
@@ -65,18 +66,26 @@ fn an_export_that_does_not_fit_is_refused() {
     );
     assert_eq!(state(&mut source.admin()), before);
 
-    let mut admin = target.admin();
-    let other_namespace = admin.send("POST", "/v1/beta/seed", &[], export.as_bytes());
+    let other_namespace = target.admin().send("POST", "/v1/beta/seed", &[], export.as_bytes());
     assert!(other_namespace.status == 400 && other_namespace.text.contains("fingerprint"));
     assert_eq!(other_namespace.tally(["accepted"]), [0]);
 
     let all: Vec<_> = export.split_inclusive('\n').collect();
     let last = all.len() - 1;
     for (dropped, cause) in [(0, "first line"), (last - 1, "arrived whole"), (last, "cut short")] {
-        let seeded = admin.upload("seed", [&all[..dropped], &all[dropped + 1..]].concat().concat());
+        let seeded =
+            target.admin().upload("seed", [&all[..dropped], &all[dropped + 1..]].concat().concat());
         assert!(seeded.status == 400 && seeded.text.contains(cause), "{}", seeded.text);
-        assert!(state(&mut admin).iter().all(|(_, _, partial)| *partial == true));
+        assert!(state(&mut target.admin()).iter().all(|(_, _, partial)| *partial == true));
     }
+
+    // It has the source's backend name and marks, and counts of its own, yet it is not the source.
+    let mut admin = target.admin();
+    admin.purge(json!({"all": true}));
+    admin.upload(COMPLETE, "");
+    admin.record(&payment("c0", "a", 1));
+    assert_eq!(admin.upload("seed", &export).status, 200);
+    assert_eq!(admin.count("card:c0"), 87);
 }
 
 #[test]
@@ -120,4 +129,20 @@ fn a_feature_changes_its_backend_under_traffic_and_its_history_follows() {
     let asked = admin.ask("card:c0");
     assert_eq!([asked.value("moves"), asked.value("stays")], [87, 87]);
     assert_eq!(asked.window("moves", "1h")["partial"], false);
+}
+
+#[test]
+fn an_export_that_fails_halfway_says_why_and_is_not_whole() {
+    let mut redis = RedisServer::start();
+    let mut setup = Setup::memory();
+    setup.config["backends"]["warm"] = json!({"component": "redis", "url": redis.url()});
+    setup.features += &format!("  - {}\n", feature("far", json!({"backend": "warm"})));
+    let server = setup.start();
+    server.client().record(&payment("1", "a", 1));
+    redis.stop();
+
+    let export = server.admin().get("/v1/acme/export");
+    let last: Value = serde_json::from_str(export.text.lines().last().unwrap()).unwrap();
+    assert_eq!((export.is_whole, &last["problem"]["code"]), (false, &json!("UNAVAILABLE")));
+    assert_eq!(server.admin().audited("action=export")[0]["outcome"], "FAILED");
 }

@@ -59,7 +59,9 @@ fn a_file_is_reloaded_however_it_is_replaced() {
 fn a_file_that_is_empty_gone_invalid_or_half_written_takes_no_feature_away() {
     let last = "- name: b\n  subject: card\n  aggregation: count\n  windows: 1h30m\n";
     let whole = yaml(&["a"]) + last;
-    let server = with_features(Setup::memory(), whole.clone()).start();
+    let setup = with_features(Setup::memory(), whole.clone());
+    let server = setup.start();
+    let is_failing = || server.metrics().value(r#"features_stale{namespace="acme"}"#) == 1.0;
     let (path, mut admin) = (server.path("features.yaml"), server.admin());
     let version = admin.version();
     for (content, complaint) in [
@@ -70,14 +72,14 @@ fn a_file_that_is_empty_gone_invalid_or_half_written_takes_no_feature_away() {
     ] {
         content.map_or_else(|| fs::remove_file(&path), |text| fs::write(&path, text)).unwrap();
         wait_until(complaint, || server.log().contains(complaint));
-        assert_eq!(admin.version(), version);
+        assert_eq!((admin.version(), is_failing()), (version.clone(), true));
     }
 
     // Cut between two features, it is a valid file, which must first stay as it is for a while.
     fs::write(&path, yaml(&["a"])).unwrap();
     let written = std::time::Instant::now();
     wait_until("the removal is loaded", || names(&server) == ["a"]);
-    assert!(written.elapsed().as_secs() >= 4);
+    assert!(written.elapsed().as_secs() >= 4 && !is_failing());
 }
 
 #[test]
