@@ -51,7 +51,7 @@ impl Namespace {
     ) -> Result<Replacement, OperationError> {
         let set = self.parse_new_features(source)?;
         // Other replicas get this form, which spells out defaults and so may pass a limit.
-        self.parse_features(&Source::new("features", to_json(&set)))?;
+        self.parse_features(&Source::new("features", to_json(&*set)))?;
         if self.control.origin != Origin::Control {
             let current = self.features();
             return match options.dry_run {
