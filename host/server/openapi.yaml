@@ -973,6 +973,7 @@ components:
             - UNAVAILABLE
             - DEADLINE_EXCEEDED
             - BASE_MISMATCH
+            - CAPTURE_PENDING
             - CHECKSUM_MISMATCH
             - COMPONENTS_MISSING
             - COMPONENT_NOT_FOUND

@@ -50,6 +50,7 @@ pub(crate) struct Shared<S> {
     pub(crate) snapshots: Option<S>,
     pub(crate) participants: Arc<dyn Participants>,
     pub(crate) memory: TransferMemory,
+    pub(crate) own_memory: TransferMemory,
     pub(crate) settings: Settings,
     pub(crate) snapshot_ended: Notify,
 }
@@ -122,7 +123,15 @@ impl<S: Storage> Gate<S> {
         let Parts { namespace, control, snapshots, participants, memory, settings } = parts;
         let ledger = Ledger::new(namespace, control, settings);
         let snapshot_ended = Notify::new();
-        Self(Arc::new(Shared { ledger, snapshots, participants, memory, settings, snapshot_ended }))
+        Self(Arc::new(Shared {
+            ledger,
+            snapshots,
+            participants,
+            own_memory: memory.share(),
+            memory,
+            settings,
+            snapshot_ended,
+        }))
     }
 
     /// Creates a resource, unless it exists with this policy.

@@ -75,10 +75,11 @@ impl<S: Storage> Ledger<S> {
 
     /// Reads keys of one partition, from a store that is fit for the gate.
     pub(crate) async fn get(&self, lookup: Lookup, deadline: Instant) -> Result<Found, Error> {
+        let asked_at = Instant::now();
         let found = self.store.get(lookup, deadline).await?;
         // Asked afterwards, since a backend may declare more once it has reached its store.
         self.require_fit_store()?;
-        self.recent.note_time(found.now);
+        self.recent.note_time(found.now, asked_at);
         Ok(found)
     }
 

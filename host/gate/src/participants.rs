@@ -2,6 +2,7 @@
 
 use futures_util::future::BoxFuture;
 use tokio::time::timeout;
+use velocity_engine::{Failure, FailureCode};
 
 use crate::error::Error;
 use crate::gate::{Call, Gate};
@@ -82,40 +83,43 @@ impl<S: Storage> Gate<S> {
     ) -> Result<Result<Session, Refusal>, Error> {
         let (gate, resource) = (self.clone(), resource.to_owned());
         // A task, so that a client that leaves does not leave participants half called.
-        joined(tokio::spawn(async move {
-            let policy = gate.resource(Call::step(&resource)).await?.policy;
-            let session = gate.session(Call::step(&resource), id).await?;
-            let is_due = session.is_open() && session.callbacks == Some(Callbacks::Pending);
-            let callbacks = match is_due {
-                true => gate.quiesce_and_capture(&resource, &policy, &session).await,
-                false => Callbacks::Pending,
-            };
+        let gathered = tokio::spawn(async move {
+            let callbacks = gate.quiesce_and_capture(&resource, id).await?;
             let called = Command::Called { id, callbacks };
-            let reply = gate.submit_for_session(Call::step(&resource), called).await?.reply;
-            if is_due && matches!(reply, Err(Refusal::SessionEnded(_))) {
-                // The `abort` for that ending may have overtaken a `quiesce`.
-                gate.release(&resource, &policy, &session);
-            }
-            Ok(reply)
-        }))
-        .await
+            Ok(gate.submit_for_session(Call::step(&resource), called).await?.reply)
+        });
+        // The session has begun, whatever fails here.
+        joined(gathered).await.map_err(|error| match error {
+            Error::Store(failure) => Error::InDoubt(failure),
+            Error::Contended => Error::InDoubt(Failure {
+                code: FailureCode::DeadlineExceeded,
+                detail: "the callbacks could not be noted in time".into(),
+            }),
+            error => error,
+        })
     }
 
-    async fn quiesce_and_capture(
-        &self,
-        resource: &str,
-        policy: &Policy,
-        session: &Session,
-    ) -> Callbacks {
+    /// Stops, with `Pending`, once the session has ended or another run has settled the matter.
+    async fn quiesce_and_capture(&self, resource: &str, id: SessionId) -> Result<Callbacks, Error> {
+        let policy = self.resource(Call::step(resource)).await?.policy;
+        let mut session = self.session(Call::step(resource), id).await?;
         for phase in [Phase::Quiesce, Phase::Capture] {
-            let callback = Callback::new(phase, resource, session);
             for name in policy.participants() {
-                if let Err(cause) = self.call(name, &callback).await {
-                    return Callbacks::Failed(cause);
+                if !session.is_open() || session.callbacks != Some(Callbacks::Pending) {
+                    return Ok(Callbacks::Pending);
+                }
+                let answered = self.call(name, &Callback::new(phase, resource, &session)).await;
+                session = self.session(Call::step(resource), id).await?;
+                if !session.is_open() {
+                    // The release for that ending may have overtaken this callback.
+                    self.release(resource, &policy, &session);
+                }
+                if let Err(cause) = answered {
+                    return Ok(Callbacks::Failed(cause));
                 }
             }
         }
-        Callbacks::Answered
+        Ok(Callbacks::Answered)
     }
 
     /// Tells the participants of an ended session to go on, without waiting for them.

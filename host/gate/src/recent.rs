@@ -17,6 +17,8 @@ const MAX_RESOURCES: usize = 16_384;
 const MAX_SESSIONS: usize = 16;
 /// Bounds what a drifting or stepping clock can do to an estimate.
 const MAX_CLOCK_AGE: Duration = Duration::from_secs(1);
+/// A reading is as uncertain as its round trip was long.
+const MAX_ROUND_TRIP: Duration = Duration::from_millis(100);
 /// A server that never reads would always be ahead of another that must, and so starve it.
 const MAX_GUESSES_IN_A_ROW: u8 = 8;
 
@@ -58,11 +60,13 @@ impl Recent {
         slots.entry(resource.to_owned()).or_default().clone()
     }
 
-    pub(crate) fn note_time(&self, store_time: Time) {
-        *self.clock.lock() = Some((store_time, Instant::now()));
+    pub(crate) fn note_time(&self, store_time: Time, asked_at: Instant) {
+        if asked_at.elapsed() < MAX_ROUND_TRIP {
+            *self.clock.lock() = Some((store_time, asked_at));
+        }
     }
 
-    /// The store's time, or a little less, since the reading was old when it arrived.
+    /// The store's time, or a little more. With less, a lease would end before its client expects.
     pub(crate) fn estimate_time(&self) -> Option<Time> {
         let (store_time, noted) = (*self.clock.lock())?;
         let age = noted.elapsed();

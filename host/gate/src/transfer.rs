@@ -31,17 +31,30 @@ pub(crate) struct Lane<S> {
     pub(crate) chunk_bytes: u64,
     /// How many chunks may be with the store at once.
     pub(crate) width: usize,
-    _memory: OwnedSemaphorePermit,
+    _memory: [OwnedSemaphorePermit; 2],
 }
 
 impl TransferMemory {
     /// The default size.
-    pub const DEFAULT_BYTES: u64 = 192 << 20;
+    pub const DEFAULT_BYTES: u64 = 256 << 20;
 
     /// Sets aside this many bytes.
     pub fn new(bytes: u64) -> Self {
         let total_kib = u32::try_from(bytes >> 10).unwrap_or(u32::MAX).max(1);
         Self { free_kib: Arc::new(Semaphore::new(total_kib as usize)), total_kib }
+    }
+
+    /// What one gate may take of it. The rest is left for other namespaces, however slow its clients.
+    pub(crate) fn share(&self) -> Self {
+        Self::new((u64::from(self.total_kib) << 10) / 4 * 3)
+    }
+
+    fn is_plentiful(&self) -> bool {
+        self.free_kib.available_permits() > self.total_kib as usize / 2
+    }
+
+    async fn take(&self, kib: u32) -> OwnedSemaphorePermit {
+        self.free_kib.clone().acquire_many_owned(kib).await.expect("it is never closed")
     }
 }
 
@@ -66,13 +79,13 @@ impl<S: Storage> Gate<S> {
         let chunk_bytes = store.capabilities().blob_chunk_bytes().ok_or_else(|| {
             Error::NotOffered("the `snapshots` backend does not keep payloads".to_owned())
         })?;
-        let TransferMemory { free_kib, total_kib } = &self.0.memory;
-        let is_plentiful = free_kib.available_permits() > *total_kib as usize / 2;
-        let width = if is_plentiful { CHUNKS_IN_FLIGHT } else { 1 };
+        let (all, own) = (&self.0.memory, &self.0.own_memory);
+        let width = if all.is_plentiful() && own.is_plentiful() { CHUNKS_IN_FLIGHT } else { 1 };
         let kib = length.min((width + CHUNKS_IN_HAND) * chunk_bytes).div_ceil(1 << 10);
-        let memory = free_kib.clone().acquire_many_owned(kib.min((*total_kib).into()) as u32);
-        let memory = timeout(self.0.settings.memory_timeout, memory).await;
-        let _memory = memory.ok().and_then(Result::ok).ok_or(Error::Busy)?;
+        let kib = kib.min(own.total_kib.into()) as u32;
+        let memory = async { [own.take(kib).await, all.take(kib).await] };
+        let _memory =
+            timeout(self.0.settings.memory_timeout, memory).await.map_err(|_| Error::Busy)?;
         Ok(Lane { store, length, chunk_bytes, width: width as usize, _memory })
     }
 }

@@ -103,6 +103,11 @@ impl<S: Storage> Gate<S> {
         self.note_upload(&name, &offer.resource, session).await?;
         let answer = match write(lane, &name, offer, intake).await {
             Ok(component) => self.register(offer, component).await,
+            // If the session has ended meanwhile, the clean-up has erased the upload under it.
+            Err(Error::Store(failure)) => match self.session_with_room(offer).await {
+                Err(Error::Refused(refusal)) => Err(refusal.into()),
+                _ => Err(failure.into()),
+            },
             Err(error) => Err(error),
         };
         let may_be_registered = match &answer {

@@ -27,6 +27,9 @@ impl Resource {
         }
         session.require_open()?;
         if (session.kind, state) == (Kind::Snapshot, State::Completed) {
+            if session.callbacks == Some(Callbacks::Pending) {
+                return Err(Refusal::CapturePending);
+            }
             let missing: Vec<_> = self.missing_components(&session).cloned().collect();
             if !missing.is_empty() {
                 return Err(Refusal::ComponentsMissing(missing));
@@ -102,7 +105,7 @@ impl Resource {
         }
         match (&session.callbacks, session.state()) {
             (Some(Callbacks::Failed(cause)), _) => Err(Refusal::ParticipantFailed(cause.clone())),
-            (Some(Callbacks::Answered), _) | (_, State::Open | State::Completed) => Ok(session),
+            (Some(Callbacks::Answered), _) | (_, State::Open) => Ok(session),
             (_, state) => Err(Refusal::SessionEnded(state)),
         }
     }

@@ -71,6 +71,8 @@ pub enum Refusal {
     ComponentsMissing(Vec<String>),
     #[error("{0}, so the session was aborted")]
     ParticipantFailed(String),
+    #[error("the participants have not all captured yet")]
+    CapturePending,
 }
 
 fn or_none(version: &Option<Version>) -> String {

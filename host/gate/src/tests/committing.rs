@@ -81,7 +81,7 @@ async fn a_commit_that_is_delayed_past_a_lease_does_nothing_under_it() {
 async fn an_expiry_is_committed_before_it_is_reported() {
     let (rig, gate) = Rig::at_version_one(Policy::default()).await;
     let session = gate.open(write(Some(1))).await;
-    rig.pass(LEASE_SECONDS);
+    rig.pass(LEASE_SECONDS + 1);
     assert_eq!(gate.resource(call()).await.unwrap().uncertain_version, Some(2));
     rig.world.lock().skew_ms = 0;
     assert_eq!(gate.end(&session, Abort).await, Err(Refusal::SessionEnded(State::Expired).into()));
@@ -119,4 +119,17 @@ async fn resources_are_listed_in_pages_without_those_half_created() {
     assert_eq!(second.next, None);
     let listed = first.resources.into_iter().chain(second.resources).map(|(name, _)| name);
     assert_eq!(listed.collect::<Vec<_>>(), names);
+}
+
+#[tokio::test]
+async fn a_late_reading_of_the_clock_shortens_no_lease() {
+    for delay_ms in [50, 300] {
+        let (rig, gate) = Rig::at_version_one(Policy::default()).await;
+        gate.faults().next_read_delay = Some(std::time::Duration::from_millis(delay_ms));
+        gate.resource(call()).await.unwrap();
+        let asked_at = rig.gate().resource(call()).await.unwrap().now;
+        let started_at = gate.open(write(Some(1))).await.started_at;
+        // Both the reading and its age are cut to whole milliseconds.
+        assert!(started_at + 2 >= asked_at, "{started_at} is before {asked_at}");
+    }
 }

@@ -46,7 +46,7 @@ async fn a_writer_or_an_expiry_aborts_the_participants() {
     gate.run(write(Some(1)), Action::Abort).await;
     assert_eq!(heard(&rig, 6).await[4..], ["prices abort", "products abort"]);
     gate.open(plain(Kind::Snapshot)).await;
-    rig.pass(LEASE_SECONDS);
+    rig.pass(LEASE_SECONDS + 1);
     gate.resource(call()).await.unwrap();
     assert_eq!(heard(&rig, 6).await[4..], ["prices abort", "products abort"]);
 }
@@ -70,7 +70,7 @@ async fn a_failed_callback_aborts_the_session_and_a_replay_says_so_again() {
 async fn a_silent_participant_is_given_up_on() {
     let (rig, _) = rig().await;
     let gate = rig.gate_with(|parts| parts.settings.callback_timeout = Duration::from_millis(10));
-    rig.world.lock().hanging_callback = Some("prices capture");
+    rig.world.lock().held_callback = Some(("prices capture", Default::default()));
     let refusal = gate.begin(call(), plain(Kind::Snapshot)).await.unwrap().reply.unwrap_err();
     assert!(refusal.to_string().contains("'prices' did not answer in 10ms"), "{refusal}");
 }
@@ -80,7 +80,8 @@ async fn a_replay_makes_the_callbacks_that_a_dead_server_did_not() {
     let (rig, gate) = rig().await;
     let dying = rig.gate();
     dying.faults().dies_after = Some(3);
-    dying.begin(keyed("k"), plain(Kind::Snapshot)).await.unwrap_err();
+    let cut_off = dying.begin(keyed("k"), plain(Kind::Snapshot)).await;
+    assert!(matches!(cut_off, Err(Error::InDoubt(_))), "{cut_off:?}");
     assert!(heard(&rig, 0).await.is_empty());
     let answer = gate.begin(keyed("k"), plain(Kind::Snapshot)).await.unwrap();
     assert_eq!((answer.is_replay, answer.reply.unwrap().state()), (true, State::Open));
@@ -95,4 +96,20 @@ async fn a_policy_names_only_configured_participants() {
         let refused = gate.create(call(), policy).await;
         assert!(matches!(refused, Err(Error::Invalid { field: "participants", .. })), "{name}");
     }
+}
+
+#[tokio::test]
+async fn during_callbacks_nothing_is_published_and_an_ending_stops_them() {
+    let (rig, gate) = rig().await;
+    let answer = std::sync::Arc::new(tokio::sync::Notify::new());
+    rig.world.lock().held_callback = Some(("prices quiesce", answer.clone()));
+    let (begun, ()) = tokio::join!(gate.begin(call(), plain(Kind::Snapshot)), async {
+        heard(&rig, 1).await;
+        let session = gate.resource(call()).await.unwrap().sessions.remove(0);
+        assert_eq!(gate.end(&session, Action::Complete).await, Err(Refusal::CapturePending.into()));
+        gate.open(write(Some(1))).await;
+        answer.notify_one();
+    });
+    assert_eq!(begun.unwrap().reply, Err(Refusal::SessionEnded(State::Invalidated)));
+    assert_eq!(heard(&rig, 4).await, ["prices abort", "products abort"].repeat(2));
 }

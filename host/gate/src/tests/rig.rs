@@ -37,7 +37,8 @@ pub(super) struct World {
     /// Each callback, as `participant phase`.
     pub(super) callbacks: Vec<String>,
     pub(super) failing_callback: Option<&'static str>,
-    pub(super) hanging_callback: Option<&'static str>,
+    /// Is not answered until it is notified.
+    pub(super) held_callback: Option<(&'static str, Arc<tokio::sync::Notify>)>,
 }
 
 /// One gate's way to the store.
@@ -54,6 +55,8 @@ pub(super) struct Faults {
     /// When this many calls have reached the store, the last one's answer is lost and no more do.
     pub(super) dies_after: Option<usize>,
     pub(super) next_commit: Option<Mishap>,
+    /// How long the answer to the next read travels.
+    pub(super) next_read_delay: Option<Duration>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -155,6 +158,10 @@ impl Storage for Line {
 
     async fn get(&self, lookup: Lookup, deadline: Instant) -> Result<Found, Failure> {
         let mut found = self.carry(self.store.get(lookup, deadline)).await?;
+        let delay = self.faults.lock().next_read_delay.take();
+        if let Some(delay) = delay {
+            tokio::time::sleep(delay).await;
+        }
         found.now += self.world.lock().skew_ms;
         found.items.retain(|item| item.expires_at.is_none_or(|expiry| found.now < expiry));
         Ok(found)
@@ -225,8 +232,11 @@ impl Participants for Line {
     fn call(&self, name: &str, callback: &Callback) -> BoxFuture<'static, Result<(), String>> {
         let (mut world, heard) = (self.world.lock(), format!("{name} {}", callback.phase.name()));
         world.callbacks.push(heard.clone());
-        if world.hanging_callback == Some(&heard) {
-            return Box::pin(std::future::pending());
+        if let Some((_, answer)) = world.held_callback.clone().filter(|held| held.0 == heard) {
+            return Box::pin(async move {
+                answer.notified().await;
+                Ok(())
+            });
         }
         let fails = world.failing_callback == Some(&heard);
         Box::pin(std::future::ready(if fails { Err("said no".to_owned()) } else { Ok(()) }))

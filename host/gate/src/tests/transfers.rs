@@ -93,7 +93,7 @@ async fn a_crash_after_any_step_leaves_the_earlier_snapshot_or_all_of_the_next()
         if latest == 1 {
             assert_eq!(survivor.fetch(2, "a").await.1, Err(Refusal::SnapshotNotFound.into()));
         }
-        rig.pass(LEASE_SECONDS);
+        rig.pass(LEASE_SECONDS + 1);
         survivor.clean_up().await.unwrap();
         assert_eq!(rig.world.lock().payloads.len() as u64, 2 * latest, "after {steps} steps");
         if latest == 1 {
@@ -195,13 +195,33 @@ async fn the_clean_up_spares_open_sessions_and_ends_by_forgetting() {
 }
 
 #[tokio::test]
-async fn transfers_wait_for_memory_that_others_hold() {
-    let (rig, gate) = Rig::at_version_one(blocking()).await;
-    gate.publish(&[("a", content(8 * CHUNK_BYTES, 0))]).await.unwrap();
-    let gate = rig.gate_with(|parts| {
-        parts.memory = TransferMemory::new(6 * CHUNK_BYTES as u64);
-        parts.settings.memory_timeout = Duration::from_millis(10);
+async fn an_upload_whose_session_ends_midway_is_told_so() {
+    let (rig, gate) = Rig::at_version_one(invalidating()).await;
+    let session = gate.open(plain(Kind::Snapshot)).await;
+    let other = rig.gate();
+    let late_body = stream::once(async move {
+        other.open(write(Some(1))).await;
+        other.clean_up().await?;
+        Ok(content(9, 0))
     });
-    let _unread = gate.download(gate.component(call(), 1, "a").await.unwrap()).await.unwrap();
-    assert_eq!(gate.fetch(1, "a").await.1, Err(Error::Busy));
+    let answer = gate.upload(offer(&session, "a", 9), late_body.boxed()).await;
+    assert_eq!(answer, Err(Refusal::SessionEnded(State::Invalidated).into()));
+}
+
+#[tokio::test]
+async fn one_gate_cannot_take_all_the_memory_for_transfers() {
+    let (rig, gate) = Rig::at_version_one(blocking()).await;
+    let small = [("small", content(9, 0))];
+    gate.publish(&[("large", content(8 * CHUNK_BYTES, 0)), small[0].clone()]).await.unwrap();
+    let memory = TransferMemory::new(8 * CHUNK_BYTES as u64);
+    let [slow, other] = [(); 2].map(|()| {
+        rig.gate_with(|parts| {
+            parts.memory = memory.clone();
+            parts.settings.memory_timeout = Duration::from_millis(10);
+        })
+    });
+    let _unread = slow.download(slow.component(call(), 1, "large").await.unwrap()).await.unwrap();
+    assert_eq!(slow.fetch(1, "small").await.1, Err(Error::Busy));
+    assert_eq!(other.fetch(1, "large").await.1, Err(Error::Busy));
+    other.assert_holds(1, &small).await;
 }

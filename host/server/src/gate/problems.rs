@@ -64,6 +64,7 @@ fn code(refusal: &Refusal) -> Code {
         Refusal::CurrentSnapshotUnavailable(_) => conflict("CURRENT_SNAPSHOT_UNAVAILABLE"),
         Refusal::SessionEnded(_) => conflict("SESSION_ENDED"),
         Refusal::InvalidTransition(_) => conflict("INVALID_TRANSITION"),
+        Refusal::CapturePending => conflict("CAPTURE_PENDING"),
         Refusal::NotRenewable => conflict("NOT_RENEWABLE"),
         Refusal::SnapshotConflict => conflict("SNAPSHOT_CONFLICT"),
         Refusal::TooManyComponents => conflict("TOO_MANY_COMPONENTS"),

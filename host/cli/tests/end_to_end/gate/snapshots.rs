@@ -1,7 +1,7 @@
 //! Components up and down, and what the database holds afterwards.
 
 use sha2::{Digest, Sha256};
-use velocity_test_stores::wait_until;
+use velocity_test_stores::{Minio, wait_until};
 
 use super::*;
 
@@ -120,4 +120,30 @@ fn a_killed_upload_is_cleaned_up_and_damage_fails_closed() {
     assert!(!corrupt.is_whole && corrupt.bytes.len() < large().len());
     postgres.sql("delete from velocity.chunks");
     assert_eq!(server.admin().stored("1/components/a").problem(), (503, "UNAVAILABLE"));
+}
+
+#[test]
+fn s3_keeps_only_what_was_published_and_its_loss_fails_closed() {
+    let (postgres, minio) = (Postgres::start(), Minio::start());
+    let mut setup = setup(&postgres);
+    let options = Value::from_iter(minio.options());
+    setup.config["backends"]["cold"] =
+        json!({"component": "s3", "url": minio.url(), "options": options});
+    setup.config["snapshots"] = "cold".into();
+    let server = setup.start();
+    let client = &mut server.admin();
+    client.create_at_version_one(json!({"snapshots": true}));
+    let two_chunks = large().repeat(4);
+    for ending in ["abort", "complete"] {
+        let session = client.begin("snapshots");
+        assert_eq!(client.put(&session, "a", &[], &two_chunks).problem(), (201, ""));
+        assert_eq!(client.act(&session, ending, "").status, 200);
+    }
+    let stored = || minio.versions("velocity/payloads/");
+    wait_until("the aborted payload is erased", || stored().len() == 1);
+    assert!(client.stored("1/components/a").bytes == two_chunks);
+
+    let (key, version) = stored().remove(0);
+    minio.request("DELETE", &format!("/{key}?versionId={version}"), "");
+    assert_eq!(client.stored("1/components/a").problem(), (503, "UNAVAILABLE"));
 }
