@@ -70,7 +70,8 @@ impl Postgres {
     /// The namespace as it is stored, for work that has no plan. It is not cached, since it has not
     /// been checked for a loss.
     pub(crate) fn find_namespace(&mut self, name: &str) -> Result<Option<Rc<Namespace>>> {
-        let found = self.store.session()?.read("get_namespace", &[&name, &false, &Some(0_i64)])?;
+        let found =
+            self.store.session()?.read("get_namespace", &[&name, &false, &None::<Instant>])?;
         stored_catalog(&found)?.map(|catalog| Namespace::new(name, &found, catalog)).transpose()
     }
 

@@ -2,8 +2,8 @@
 
 use std::slice;
 
-use velocity_backend_sdk::cells::Rulebook;
-use velocity_backend_sdk::{Instant, Level, Purged, Result, SubjectScope, cursor, log};
+use velocity_backend_sdk::cells::{Bundle, Rulebook};
+use velocity_backend_sdk::{Error, Instant, Level, Purged, Result, SubjectScope, cursor, log};
 
 use super::try_all;
 use crate::Postgres;
@@ -15,7 +15,7 @@ const SLICE: usize = 256;
 /// How many totals and members one slice frees. Its entries have equal shares.
 const ROOM: usize = 8192;
 
-/// A damaged entry cannot be freed, and must not stay first in line.
+/// Only a purge can free a damaged entry, and it must not stay first in line.
 const DAMAGED_DELAY_MS: Instant = 3_600_000;
 
 /// The key at which a purge goes on, and the last one whose cells it has discarded. Coming back to
@@ -92,9 +92,16 @@ fn erase(
     let (mut erased, mut unfinished) = (0, None);
     try_all(desk.slots.iter_mut().map(|slot| {
         let is_new = Some(slot.key) > discarded;
-        let count = match slot.content.as_mut().map_err(|damage| damage.clone())? {
-            Content::Claim(held) => usize::from(held.take().is_some()),
-            Content::Cells(bundle) => {
+        let count = match &mut slot.content {
+            Err(_) if scope.series.is_none() => {
+                slot.content = Ok(Content::Cells(Bundle::default()));
+                1
+            }
+            Err(damage) => {
+                return Err(Error::other(format!("{}; purge the whole subject", damage.message)));
+            }
+            Ok(Content::Claim(held)) => usize::from(held.take().is_some()),
+            Ok(Content::Cells(bundle)) => {
                 let is_chosen = |series| {
                     is_new && scope.series.as_ref().is_none_or(|ids| ids.contains(&series))
                 };

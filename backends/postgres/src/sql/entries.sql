@@ -111,6 +111,11 @@ begin
     raise serialization_failure;
   end if;
 
+  -- A damaged head cannot name its pages. Their numbers begin with a 0 byte, as no tag does.
+  if deleted > 0 then
+    delete from pages p using (select unnest(keys), unnest(contents)) u(key, value)
+    where u.value is null and p.key > u.key || '\x00'::bytea and p.key < u.key || '\x01'::bytea;
+  end if;
   if cardinality(page_keys) > 0 then
     insert into pages select unnest(page_keys), unnest(page_contents)
     on conflict (key) do update set value = excluded.value;

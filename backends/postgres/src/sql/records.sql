@@ -22,8 +22,9 @@ begin
   select array_agg(w.place), array_agg(r.key), array_agg(r.revision), array_agg(r.expires_at),
          array_agg(r.value)
   into places, keys, revisions, expiries, contents
-  from unnest(partitions, wanted) with ordinality w(partition, key, place)
-  join records r on r.partition = w.partition and r.key = w.key;
+  from unnest(partitions, wanted) with ordinality w(partition, key, place),
+    -- The limit leaves one plan. That of a join, made while the table was small, would scan it.
+    lateral (select * from records where partition = w.partition and key = w.key limit 1) r;
   now := clock(stand_in);
 end $$;
 

@@ -64,13 +64,13 @@ async fn expiry_and_purges_leave_no_rows() {
 }
 
 #[tokio::test]
-async fn damage_fails_only_the_events_that_meet_it() {
+async fn damage_fails_only_the_events_that_meet_it_and_can_be_purged() {
     let server = Postgres::start();
     let mut replica = Replica::of(&server).await;
     replica.record(&[(1, 0)]).await;
     server.sql("update velocity.entries set value = '\\xff' where length(key) = 20");
     replica.grow(2).await;
-    server.sql("delete from velocity.pages");
+    server.sql("delete from velocity.pages where get_byte(key, 27) < 4");
 
     let answer = replica.try_record(&[(1, 300), (2, 300), (3, 300)]).await.unwrap();
     let reason = |event: usize| &answer.touch(event * 6).error.unwrap().message;
@@ -78,5 +78,11 @@ async fn damage_fails_only_the_events_that_meet_it() {
     assert_eq!(answer.touch(12).status, Status::Applied);
     replica.now += HOUR;
     replica.sweep_all().await;
-    assert_eq!(row_counts(&server), [2, 0]);
+    let left = row_counts(&server);
+    assert!(left[0] == 2 && left[1] > 0, "{left:?}");
+    for subject in [1, 2] {
+        let scope = Scope::Subject(SubjectScope { subject: subject.into(), series: None });
+        assert_eq!(replica.instance.purge("acme", &scope, None).await.unwrap().cursor, None);
+    }
+    assert_eq!(row_counts(&server), [0, 0]);
 }
