@@ -1,6 +1,6 @@
 //! Records. Each is an item, and each commit is a transaction.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -8,7 +8,7 @@ use velocity_backend_aws::{Failure, Request, Response};
 use velocity_backend_sdk::records::{
     self, Action, Commit, Condition, Found, Lookup, Page, Span, Verdict, Write,
 };
-use velocity_backend_sdk::{Error, Instant, Records, Result, local_clock};
+use velocity_backend_sdk::{Instant, Records, Result, local_clock};
 
 use crate::DynamoDb;
 use crate::item::{Item, Key, number, text};
@@ -138,7 +138,7 @@ impl Records for DynamoDb {
 
     fn commit(&mut self, commits: &[Commit], now: Option<Instant>) -> Result<Vec<Verdict>> {
         self.table.start_call()?;
-        let mut verdicts = vec![Verdict::Failed(Error::other("not decided")); commits.len()];
+        let mut verdicts = BTreeMap::new();
         let mut waiting: Vec<_> = commits.iter().enumerate().collect();
         while !waiting.is_empty() {
             // A commit goes once no earlier one that is still waiting has any of its keys.
@@ -149,9 +149,9 @@ impl Records for DynamoDb {
             });
             let (places, ready): (Vec<usize>, Vec<_>) = ready.unzip();
             let decided = self.commit_together(&ready, now.unwrap_or_else(local_clock));
-            places.into_iter().zip(decided).for_each(|(place, verdict)| verdicts[place] = verdict);
+            verdicts.extend(places.into_iter().zip(decided));
         }
-        Ok(verdicts)
+        Ok(verdicts.into_values().collect())
     }
 
     fn scan(&mut self, span: &Span, now: Option<Instant>) -> Result<Page> {

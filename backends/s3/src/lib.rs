@@ -58,6 +58,7 @@ impl Backend for S3 {
             durability: Some(Durability::LosesNothing),
             // A second instance would race the first for every shard.
             instances: Some(1),
+            blob_instances: Some(8),
             deadline_ms: Some(5_000),
             blobs: Some(blobs::SUPPORT),
             ..Capabilities::default()

@@ -58,6 +58,11 @@ impl Setup {
         let control =
             control.and_then(|chosen| chosen.map_err(|found| mistakes.push(found)).ok()?);
         let gate = config.gate.check(&backends).map_err(|found| mistakes.push(found));
+        if let Ok(GateSettings { snapshots: Some(name), .. }) = &gate
+            && let Some(Some(backend)) = backends.get_mut(name)
+        {
+            backend.keep_payloads();
+        }
         let namespaces = namespaces(config.namespaces, &backends, &mut mistakes);
         let setup = config.listen.zip(config.secret).map(|(listen, secret)| Self {
             file: Some(path.to_owned()),

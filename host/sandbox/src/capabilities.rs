@@ -179,6 +179,11 @@ impl Capabilities {
         best.min(self.max_instances().unwrap_or(best))
     }
 
+    /// How many instances serve best for the gate's payloads, if not [`Self::instances`].
+    pub fn blob_instances(&self) -> Option<u64> {
+        self.positive("blobs.instances")
+    }
+
     /// The most instances that may run.
     pub fn max_instances(&self) -> Option<u64> {
         self.positive("max-instances")

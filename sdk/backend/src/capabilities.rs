@@ -31,6 +31,8 @@ pub struct Capabilities {
     pub deadline_ms: Option<u64>,
     /// The sizes of payloads, if the backend keeps them.
     pub blobs: Option<BlobSupport>,
+    /// How many instances serve best where it keeps the gate's payloads, if not `instances`.
+    pub blob_instances: Option<u64>,
 }
 
 /// A backend's payloads.
@@ -137,6 +139,7 @@ impl Capabilities {
         declare("instances", self.instances.unwrap_or(0));
         declare("max-instances", self.max_instances.unwrap_or(0));
         declare("deadline-ms", self.deadline_ms.unwrap_or(0));
+        declare("blobs.instances", self.blob_instances.unwrap_or(0));
         if let Some(blobs) = &self.blobs {
             declare("blobs.chunk-bytes", blobs.chunk_bytes);
             declare("blobs.max-bytes", blobs.max_bytes);

@@ -9,6 +9,9 @@ use velocity_test_stores::{AwsMock, Dynoxide, Message, Move};
 
 use super::support::{Counter, DYNAMODB, START, Sample, error_of, settings, timed, unkeyed};
 
+/// Makes a move out of a request.
+type Script = fn(&Message) -> Move;
+
 async fn start() -> (Dynoxide, AwsMock, Counter) {
     let server = Dynoxide::start();
     let mock = AwsMock::before(server.port());
@@ -38,7 +41,7 @@ fn fails_after_acting() -> Move {
     Move::Rewrite(Box::new(|_| Some(error(500, "InternalServerError"))))
 }
 
-fn always(mock: &AwsMock, operation: &'static str, answer: fn(&Message) -> Move) {
+fn always(mock: &AwsMock, operation: &'static str, answer: Script) {
     mock.on(move |request| (request.operation() == operation).then(|| answer(request)));
 }
 
@@ -49,7 +52,7 @@ fn unprocessed(request: &Message) -> Move {
     Move::Answer(reply(200, json!({"Responses": {}, field: request.json()["RequestItems"]})))
 }
 
-fn once(mock: &AwsMock, operation: &'static str, answer: fn(&Message) -> Move) {
+fn once(mock: &AwsMock, operation: &'static str, answer: Script) {
     let mut answer = Some(answer);
     mock.on(move |request| Some(answer.take_if(|_| request.operation() == operation)?(request)));
 }
@@ -94,7 +97,7 @@ async fn passing_trouble_ends_in_a_count_of_one() {
 #[tokio::test]
 async fn lasting_trouble_is_a_failure_that_spends_no_key() {
     let (_server, mock, mut counter) = start().await;
-    let scripts: [(_, fn(&Message) -> Move); 4] = [
+    let scripts: [(_, Script); 4] = [
         ("BatchGetItem", |_| throttled()),
         ("BatchGetItem", unprocessed),
         ("TransactWriteItems", |_| throttled()),
@@ -178,7 +181,7 @@ async fn unprocessed_items_are_asked_for_again() {
 #[tokio::test]
 async fn an_empty_page_is_not_the_end() {
     let (server, mock, mut counter) = start().await;
-    let empty_page: fn(&Message) -> Move = |request| {
+    let empty_page: Script = |request| {
         let last =
             json!({"pk": request.json()["ExpressionAttributeValues"][":pk"], "sk": {"S": "!"}});
         Move::Answer(reply(200, json!({"Items": [], "LastEvaluatedKey": last})))

@@ -72,6 +72,7 @@ async fn another_number_of_shards_is_refused_not_answered_with_zeros() {
     other.purge(None).await.unwrap();
     Counter::start(&S3, settings).await;
     assert_names(other.read(1).await.unwrap_err(), "`shards: 16`");
+    assert_names(error_of(other.purge(Some(1)).await), "`shards: 16`");
     assert_names(error_of(other.instance.activate(0, Some(START)).await), "`shards: 16`");
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use velocity_sandbox::contract::{Aggregation, Status};
+use velocity_sandbox::contract::{Aggregation, ErrorKind, Status};
 use velocity_test_stores::{AwsMock, Dynoxide, Message, Minio, Move};
 
 use super::support::{Counter, DYNAMODB, HOUR_MS, S3, Sample, settings, unkeyed};
@@ -152,4 +152,28 @@ async fn a_sweep_on_s3_frees_old_versions_and_then_what_has_expired() {
     counter.now += 72 * HOUR_MS;
     counter.sweep().await;
     assert!(!mentions_subject(&server), "{:?}", server.versions(COUNTERS));
+}
+
+#[tokio::test]
+async fn a_full_shard_fails_writes_and_is_still_read_until_expiry_makes_room() {
+    const SERIES: usize = 200;
+    let server = Minio::without_versioning();
+    let settings = settings(server.url(), &server.options()).option("shards", "1");
+    let mut counter = Counter::with(&S3, settings, Aggregation::Count, SERIES as u128).await;
+    let mut refusal = None;
+    for first in (0..1000).step_by(100) {
+        let events =
+            Vec::from_iter((first..first + 100).map(|subject| unkeyed(&[subject; SERIES])));
+        refusal = counter.record(&events).await.touch(0).error.cloned().map(|error| (first, error));
+        if refusal.is_some() {
+            break;
+        }
+    }
+    let (refused, error) = refusal.expect("a thousand such subjects take over 4 MiB");
+    assert!(error.kind == ErrorKind::Full && error.message.contains("`shards`"), "{error:?}");
+    assert_eq!([counter.read(0).await, counter.read(refused).await], [Ok(1), Ok(0)]);
+    counter.now += 25 * HOUR_MS;
+    assert_eq!(counter.add(unkeyed(&[refused])).await, (Status::Applied, Some(1)));
+    let sheet = server.request("GET", &format!("/{COUNTERS}acme/shard-0000/sheet"), "");
+    assert!((1..200).contains(&sheet.body.len()));
 }

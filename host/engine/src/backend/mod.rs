@@ -34,6 +34,7 @@ pub struct Backend {
     pool_settings: PoolSettings,
     first_instance: Instance,
     capabilities: Capabilities,
+    keeps_payloads: bool,
 }
 
 impl Backend {
@@ -48,7 +49,14 @@ impl Backend {
     ) -> Result<Self, Fault> {
         let mut first_instance = component.open(&settings).await?;
         let capabilities = first_instance.capabilities().await?;
-        Ok(Self { component, settings, pool_settings, first_instance, capabilities })
+        Ok(Self {
+            component,
+            settings,
+            pool_settings,
+            first_instance,
+            capabilities,
+            keeps_payloads: false,
+        })
     }
 
     /// The name that features know it by.
@@ -66,9 +74,14 @@ impl Backend {
         self.component.has(interface)
     }
 
+    /// Says that it keeps the gate's payloads, for which it may suggest another size of pool.
+    pub fn keep_payloads(&mut self) {
+        self.keeps_payloads = true;
+    }
+
     /// Spawns a worker for each instance. All but the first open theirs when first needed.
     pub(crate) fn start(self, tenants: usize, tasks: &mut JoinSet<()>) -> Arc<Pool> {
-        let instances = pool_size(&self.capabilities, &self.pool_settings);
+        let instances = pool_size(&self.capabilities, &self.pool_settings, self.keeps_payloads);
         let pool = Arc::new(Pool::new(
             self.settings.name(),
             &self.component,
@@ -91,8 +104,9 @@ impl Backend {
     }
 }
 
-fn pool_size(capabilities: &Capabilities, settings: &PoolSettings) -> u64 {
-    let suggested = capabilities.instances().min(MAX_SUGGESTED_INSTANCES);
+fn pool_size(capabilities: &Capabilities, settings: &PoolSettings, keeps_payloads: bool) -> u64 {
+    let for_payloads = capabilities.blob_instances().filter(|_| keeps_payloads);
+    let suggested = for_payloads.unwrap_or(capabilities.instances()).min(MAX_SUGGESTED_INSTANCES);
     let wanted = settings.instances.map_or(suggested, |instances| instances.get() as u64);
     wanted.min(capabilities.max_instances().unwrap_or(wanted))
 }
@@ -109,7 +123,14 @@ mod tests {
         for (asked, expected) in [(0, 2), (1, 1), (3, 3), (9, 4)] {
             let settings =
                 PoolSettings { instances: NonZeroUsize::new(asked), ..Default::default() };
-            assert_eq!(pool_size(&capabilities, &settings), expected);
+            assert_eq!(pool_size(&capabilities, &settings, true), expected);
         }
+    }
+
+    #[test]
+    fn the_suggestion_for_payloads_holds_only_where_they_are_kept() {
+        let capabilities = Capabilities::from_iter([("instances", 1), ("blobs.instances", 8)]);
+        let size = |keeps_payloads| pool_size(&capabilities, &Default::default(), keeps_payloads);
+        assert_eq!([size(false), size(true)], [1, 8]);
     }
 }

@@ -39,6 +39,14 @@ impl Desk<'_> {
         Ok(())
     }
 
+    /// Fails if the namespace's accounts are in other sheets than this server would look into.
+    pub(super) fn check_shards(&mut self, namespace: &str) -> Result<()> {
+        let (address, shards) = (Address::catalog(namespace), self.store.layout().shards);
+        self.fetch([address.clone()]);
+        let Some(stored) = &self.known.get(&address)?.stored else { return Ok(()) };
+        decode::<StoredCatalog>(&stored.bytes)?.check_shards(namespace, shards)
+    }
+
     /// Admits the plan and runs an edit that says whether it changed anything.
     fn edit_catalog(
         &mut self,
@@ -53,7 +61,10 @@ impl Desk<'_> {
             let written_in = stored.as_ref().map(|stored: &StoredCatalog| stored.identity);
             let identity = self.store.identity(written_in)?;
             let mut catalog = match stored {
-                Some(stored) => stored.open(plan, shards)?,
+                Some(stored) => {
+                    stored.check_shards(&plan.namespace, shards)?;
+                    Catalog::decode(stored.catalog)?
+                }
                 None => Catalog::new(plan.fingerprint),
             };
             let is_elsewhere = written_in != Some(&identity);
@@ -91,14 +102,14 @@ struct StoredCatalog<'a> {
 }
 
 impl StoredCatalog<'_> {
-    fn open(&self, plan: &Plan, shards: Option<NonZeroU16>) -> Result<Catalog> {
-        if self.shards != shards {
-            return Err(Error::misconfigured(format!(
-                "namespace '{}' was written with `shards: {}`, so this server would read zeros",
-                plan.namespace,
-                self.shards.map_or(0, NonZeroU16::get)
-            )));
+    fn check_shards(&self, namespace: &str, shards: Option<NonZeroU16>) -> Result<()> {
+        if self.shards == shards {
+            return Ok(());
         }
-        Catalog::decode(self.catalog)
+        Err(Error::misconfigured(format!(
+            "namespace '{namespace}' was written with `shards: {}`, so this server would not find \
+             its subjects",
+            self.shards.map_or(0, NonZeroU16::get)
+        )))
     }
 }

@@ -46,6 +46,7 @@ pub fn purge(
 /// Drops the expired accounts of a sheet. It takes the time of one call.
 pub fn expire(store: &mut dyn Store, sheet: &Address, now: Instant) -> Result<()> {
     let mut desk = Desk::open(store, Some(now))?;
+    desk.check_shards(&sheet.namespace)?;
     let expired = holders(&mut desk, std::slice::from_ref(sheet), |_, one| !one.is_live(now))?;
     // Any write of a sheet drops them all. If the account has come back to life, none is needed.
     let tasks = expired.into_iter().take(1).map(|holder| {
@@ -85,6 +86,7 @@ fn erase_subject(
     match (stage, desk.store.layout().shards) {
         (Stage::Folder, _) if series.is_none() => desk.store.erase(namespace, Some(&folder), after),
         (Stage::Cells, _) => {
+            desk.check_shards(namespace)?;
             let (sheets, has_more) = desk.store.sheets(namespace, Some(*subject), after)?;
             let holders = holders(desk, &sheets, |holder, _| holder.subject == *subject)?;
             Ok((erase_cells(desk, namespace, holders, series.as_deref())?, has_more))
