@@ -57,9 +57,22 @@ impl Input {
         Ok(bytes)
     }
 
-    /// The content's SHA-256, in hex. A pipe can be read only once, so it is first copied to a
-    /// temporary file that has no name.
+    /// The content's SHA-256, in hex.
     pub(crate) fn sha256(&mut self) -> anyhow::Result<String> {
+        self.digest(|hasher, chunk| hasher.update(chunk))
+    }
+
+    /// The same without a byte order mark and whitespace, which editors change as they save.
+    pub(crate) fn sha256_of_text(&mut self) -> anyhow::Result<String> {
+        let mut mark = "\u{feff}".as_bytes();
+        self.digest(|hasher, chunk| {
+            let chunk = chunk.strip_prefix(std::mem::take(&mut mark)).unwrap_or(chunk);
+            chunk.split(u8::is_ascii_whitespace).for_each(|word| hasher.update(word));
+        })
+    }
+
+    /// A pipe can be read only once, so it is first copied to a temporary file that has no name.
+    fn digest(&mut self, mut feed: impl FnMut(&mut Sha256, &[u8])) -> anyhow::Result<String> {
         if self.length.is_none() {
             let mut copy = tempfile::tempfile().context("cannot create a temporary file")?;
             let copied = io::copy(&mut output::progress(None).wrap_read(&self.file), &mut copy);
@@ -71,7 +84,7 @@ impl Input {
         let mut reader = output::progress(self.length).wrap_read(&self.file);
         let (mut hasher, mut chunk) = (Sha256::new(), vec![0; CHUNK_BYTES]);
         while let read @ 1.. = reader.read(&mut chunk)? {
-            hasher.update(&chunk[..read]);
+            feed(&mut hasher, &chunk[..read]);
         }
         self.file.seek(io::SeekFrom::Start(start))?;
         Ok(hex::encode(hasher.finalize()))

@@ -46,7 +46,7 @@ impl Import {
         self.server
             .run(async |client| {
                 let mut input = Input::open(&self.file)?;
-                let id = self.import_id.map_or_else(|| input.sha256(), Ok)?;
+                let id = self.import_id.map_or_else(|| input.sha256_of_text(), Ok)?;
                 let call = client
                     .call(Method::POST, &["import"])
                     .parameter("importId", Some(&id))
@@ -59,8 +59,9 @@ impl Import {
                 conclude(client, reply, &counts).inspect_err(|_| {
                     if !was_refused {
                         eprintln!(
-                            "The same file is safe to import again. If you edit it, keep each event \
-                             in its position and pass --import-id {}",
+                            "The same file is safe to import again, unless a backend keeps no \
+                             idempotency keys, as s3 does not. If you edit it, keep each event in \
+                             its position and pass --import-id {}",
                             crate::sample::shell_word(&id)
                         );
                     }

@@ -77,7 +77,7 @@ pub(crate) fn read_keys(source: &Source, variables: Variables) -> Result<Vec<Api
         for section in ["secret", "backends", "namespaces"] {
             fields.required(section);
         }
-        fields.or("keys", Vec::new(), keys::read)
+        fields.required("keys").and_then(keys::read)
     });
     mistakes.or(keys)
 }

@@ -80,7 +80,8 @@ fn an_import_is_safe_to_run_again_from_a_file_a_pipe_or_after_an_edit() {
         "{first:?}"
     );
     let (reader, mut writer) = io::pipe().unwrap();
-    writer.write_all(events.as_bytes()).unwrap();
+    let saved_elsewhere = format!("\u{feff}{events}\n").replace('\n', "\r\n");
+    writer.write_all(saved_elsewhere.as_bytes()).unwrap();
     drop(writer);
     let piped = Run::of(server.command(&["import", "-", "--json"]).stdin(reader)).expect(3);
     assert_eq!(piped.json()["duplicates"], 2);

@@ -23,6 +23,11 @@ fn keys_come_and_go_without_a_restart() {
     assert!(server.log().contains("the field 'backends' is missing"));
     assert_eq!(status(KEY), 200);
 
+    setup.config.as_object_mut().unwrap().remove("keys");
+    fs::write(&file, setup.config.to_string()).unwrap();
+    wait_until("the lack of keys is noticed", || server.log().contains("'keys' is missing"));
+    assert_eq!(status(KEY), 200);
+
     setup.config["keys"] = json!([key_entry("new-key", &["acme"], &["query"])]);
     setup.config["backends"]["later"] = json!({"component": "redis", "url": "${NOT_SET_YET}"});
     fs::write(server.path("next"), setup.config.to_string()).unwrap();
