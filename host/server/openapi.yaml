@@ -220,6 +220,12 @@ paths:
           in: query
           description: The features that `completeSince` is for, with commas between them.
           schema: {type: string}
+        - name: addToRecorded
+          in: query
+          description: >-
+            Says that what a backend holds for an export's subjects came after the export. Otherwise
+            a seed that could double counts is refused.
+          schema: {type: boolean}
       requestBody: {$ref: "#/components/requestBodies/Lines"}
       responses:
         "200":

@@ -115,7 +115,7 @@ impl Operation {
             Self::Features => &["version"],
             Self::ReplaceFeatures => &["dryRun"],
             Self::Import => &["importId", "countAsNow"],
-            Self::Seed => &["backend", "completeSince", "features"],
+            Self::Seed => &["backend", "completeSince", "features", "addToRecorded"],
             Self::Export => &["backend"],
             Self::Audit => &["action", "key", "subjectHash", "since", "until", "limit", "cursor"],
             Self::One(_) | Self::Batch(_) | Self::Capabilities | Self::Purge => &[],

@@ -46,6 +46,11 @@ impl Input {
         self.length
     }
 
+    /// An empty file is what a failed command leaves, and a seed takes an empty stream as such.
+    pub(crate) fn streamed_if_empty(self) -> Self {
+        Self { length: self.length.filter(|length| *length > 0), ..self }
+    }
+
     /// All of it, for what is small.
     pub(crate) fn read(self, max_bytes: usize) -> anyhow::Result<Vec<u8>> {
         let mut bytes = Vec::new();

@@ -37,6 +37,9 @@ pub(crate) struct Seed {
     /// The features whose history is whole [default: those in the file]
     #[arg(long, requires = "complete_since")]
     features: Option<String>,
+    /// What the backend holds for an export's subjects came after the export, so add to it
+    #[arg(long)]
+    add_to_recorded: bool,
     #[command(flatten)]
     server: ClientOptions,
 }
@@ -80,7 +83,8 @@ impl Seed {
                     .parameter("backend", self.backend)
                     .parameter("completeSince", self.complete_since)
                     .parameter("features", self.features)
-                    .upload("application/x-ndjson", Input::open(&self.file)?);
+                    .parameter("addToRecorded", self.add_to_recorded.then_some(true))
+                    .upload("application/x-ndjson", Input::open(&self.file)?.streamed_if_empty());
                 conclude(client, call.send_for_json().await, &["accepted", "expired", "rejected"])
             })
             .await
@@ -109,7 +113,7 @@ fn summary(report: &Value, counts: &[&str]) -> String {
     }
     parts.extend(items(&report["unmovable"]).iter().map(unmovable));
     if !items(&report["complete"]).is_empty() {
-        parts.push(format!("History is now whole for {}.", text(&report["complete"])));
+        parts.push(format!("Completeness marks were set for {}.", text(&report["complete"])));
     }
     if report["keysIgnored"].as_u64() > Some(0) {
         parts.push("A backend keeps no idempotency keys, so another run would count again.".into());

@@ -69,6 +69,19 @@ fn a_feature_file_is_held_to_the_allowed_windows_when_checked_and_when_reloaded(
 }
 
 #[test]
+fn what_a_failed_command_leaves_declares_no_history_whole() {
+    let server = Setup::memory().patient().start();
+    write(&server, "empty", "");
+    let seed = "seed empty --complete-since 2020-01-01T00:00:00Z";
+    assert!(server.run(seed).expect(1).err.contains("empty stream"));
+    let is_partial =
+        || server.client().record(&json!({"subject": "card:1"})).is_partial("card.count");
+    assert!(is_partial());
+    server.run(&format!("{seed} --features card.count")).expect(0);
+    assert!(!is_partial());
+}
+
+#[test]
 fn an_import_is_safe_to_run_again_from_a_file_a_pipe_or_after_an_edit() {
     let server = Setup::memory().patient().start();
     let events = "{\"subject\": \"card:1\"}\n{\"subject\": \"card1\"}\n{\"subject\": \"card:1\"}\n";

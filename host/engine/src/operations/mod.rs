@@ -8,6 +8,7 @@ mod import;
 mod purge;
 mod reload;
 mod seed;
+mod seed_guard;
 mod seed_lines;
 mod seed_targets;
 mod transfer;

@@ -11,6 +11,7 @@ use velocity_sandbox::Interface;
 use velocity_sandbox::contract::{Content, Entry};
 
 use super::audit::{Action, Audited};
+use super::seed_guard::Guard;
 use super::seed_lines::{Bucket, check};
 use super::seed_targets::Target;
 use super::transfer::{ExportLine, FORMAT, Line, Series, Unmovable};
@@ -35,6 +36,10 @@ pub struct SeedOptions {
     /// The features of which that is declared. Otherwise, those that the input names, or all if
     /// the input is empty.
     pub features: Option<Vec<String>>,
+    /// The input comes from a stream, which is also empty if its producer failed.
+    pub is_streamed: bool,
+    /// What the backends hold for an export's subjects came after the export.
+    pub add_to_recorded: bool,
 }
 
 /// What became of a seed's input so far.
@@ -65,8 +70,8 @@ pub struct Seeding<'a> {
     pending_items: usize,
     /// How many entries the export under way has had, if one is.
     exported_entries: Option<u64>,
-    /// Whether that export was made by this deployment.
-    is_own_export: bool,
+    exported_at_ms: i64,
+    guard: Option<Guard>,
     is_empty: bool,
     /// Whether a rejected line might have been meant for any feature.
     has_gap: bool,
@@ -99,6 +104,7 @@ impl Namespace {
             "backend": options.backend,
             "completeSince": since_ms.map(time_text),
             "features": options.features,
+            "addToRecorded": options.add_to_recorded,
         });
         Ok(Seeding {
             namespace: self,
@@ -109,7 +115,8 @@ impl Namespace {
             targets: BTreeMap::new(),
             pending_items: 0,
             exported_entries: None,
-            is_own_export: false,
+            exported_at_ms: 0,
+            guard: None,
             is_empty: true,
             has_gap: false,
         })
@@ -154,7 +161,13 @@ impl Seeding<'_> {
                 }
                 *entries = Some(0);
                 let records = self.namespace.control.records()?;
-                self.is_own_export = records.find_entry(audit_id, &at).await?.is_some();
+                self.exported_at_ms = at.parse().map_or(0, Timestamp::as_millisecond);
+                self.guard = records.find_entry(audit_id, &at).await?.map(|_| Guard {
+                    records: records.clone(),
+                    export_id: audit_id,
+                    seed_id: self.audited.id,
+                    add_to_recorded: self.options.add_to_recorded,
+                });
             }
             (_, None) => return unfit("lacks its first line, which holds the fingerprint"),
             (Line::Series(series), Some(_)) => self.introduce(series),
@@ -189,11 +202,10 @@ impl Seeding<'_> {
     }
 
     fn introduce(&mut self, series: Series) {
-        let may_be_source = if self.is_own_export { None } else { Some(false) };
         if let Ok(target) = self.target(&series.feature) {
             target.exported = Some(series).filter(|series| series.id.0 == target.series().id);
             target.has_gap |= target.exported.is_none();
-            target.may_be_source = may_be_source;
+            target.standing = None;
         }
     }
 
@@ -202,7 +214,9 @@ impl Seeding<'_> {
         self.exported_entries = None;
         for target in self.targets.values_mut().flatten() {
             let marks = target.exported.take().into_iter().flat_map(|series| series.complete_since);
-            target.exported_marks.extend(marks.map(|(shape, at)| (shape, at.0.as_millisecond())));
+            let covered =
+                marks.map(|(shape, at)| (shape, at.0.as_millisecond()..self.exported_at_ms));
+            target.exported_marks.extend(covered);
         }
         Ok(())
     }
@@ -265,10 +279,13 @@ impl Seeding<'_> {
     /// Stores the batch.
     ///
     /// # Errors
-    /// If a backend fails, or is the one that the export came from. It is safe to seed again.
+    /// If a backend fails, or may hold the export's counts already. It is safe to seed again.
     pub async fn flush(&mut self) -> Result<(), OperationError> {
         self.pending_items = 0;
         for target in self.targets.values_mut().flatten() {
+            if let Some(guard) = &self.guard {
+                guard.admit(target).await?;
+            }
             self.tally.accepted += target.flush().await?;
         }
         Ok(())
@@ -282,6 +299,16 @@ impl Seeding<'_> {
         self.flush().await?;
         if self.exported_entries.is_some() {
             return Err(cut_short());
+        }
+        let options = &self.options;
+        if self.is_empty
+            && options.is_streamed
+            && options.complete_since.is_some()
+            && options.features.is_none()
+        {
+            let rule = "came with an empty stream, as from a command that failed; \
+                        to declare history whole without any input, name the 'features'";
+            return Err(OperationError::unfit("completeSince", rule));
         }
         let (set, named) = (self.definitions.set.clone(), take(&mut self.options.features));
         let since_ms = self.options.complete_since.map(Timestamp::as_millisecond);

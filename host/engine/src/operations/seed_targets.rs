@@ -2,15 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::mem::take;
+use std::ops::Range;
 use std::sync::Arc;
 
 use velocity_features::Feature;
-use velocity_sandbox::contract::{self, Batch, Change, Entry, Mark, Touch};
+use velocity_sandbox::contract::{self, Batch, Change, Entry, Mark, Reading, Touch};
 
-use super::OperationError;
+use super::seed_guard::Standing;
 use super::transfer::{Series, shape};
 use crate::backend::{Plan, Pool};
 use crate::failure::Failure;
+
+/// A store that began to count this soon after an export was made carries on from it, as in a move
+/// with traffic stopped. After longer, events of the time between are taken to be missing.
+const MAX_GAP_MS: i64 = 5 * 60_000;
 
 pub(super) struct Target {
     pub(super) feature: Feature,
@@ -21,10 +26,9 @@ pub(super) struct Target {
     pub(super) pending: Vec<Entry>,
     /// What the export under way says of the feature, if that counts the same thing.
     pub(super) exported: Option<Series>,
-    /// What whole exports said of its windows, by their shapes.
-    pub(super) exported_marks: BTreeMap<String, i64>,
-    /// Whether the store may be the very one that the export came from. `None` until it is asked.
-    pub(super) may_be_source: Option<bool>,
+    /// The time that whole exports cover for each of its windows, by their shapes.
+    pub(super) exported_marks: BTreeMap<String, Range<i64>>,
+    pub(super) standing: Option<Standing>,
     /// Whether some of its history was rejected or could not move.
     pub(super) has_gap: bool,
 }
@@ -39,7 +43,7 @@ impl Target {
             pending: Vec::new(),
             exported: None,
             exported_marks: BTreeMap::new(),
-            may_be_source: None,
+            standing: None,
             has_gap: false,
         }
     }
@@ -49,18 +53,9 @@ impl Target {
     }
 
     /// Stores the pending entries, and gives their number.
-    pub(super) async fn flush(&mut self) -> Result<u64, OperationError> {
+    pub(super) async fn flush(&mut self) -> Result<u64, Failure> {
         if self.pending.is_empty() {
             return Ok(0);
-        }
-        if self.is_source().await? {
-            let rule = format!(
-                "comes from backend '{}' itself, which still has the counts of '{}', \
-                 so seeding it would double them",
-                self.pool.name(),
-                self.feature.name
-            );
-            return Err(OperationError::unfit("export", rule));
         }
         let entries = take(&mut self.pending);
         let count = entries.len() as u64;
@@ -71,23 +66,11 @@ impl Target {
         Ok(count)
     }
 
-    /// A store that has taken this export before has its marks too, but only seeded data under
-    /// them. The one that it came from has recorded data.
-    async fn is_source(&mut self) -> Result<bool, Failure> {
-        let Some(exported) = &self.exported else { return Ok(false) };
-        if self.may_be_source.is_none() {
-            let has_same_marks = exported.backend == self.pool.name()
-                && self.pool.marks(self.tenant, &self.plan).await?.iter().any(|mark| {
-                    let window = shape(&self.series().windows[mark.window as usize]);
-                    let since = exported.complete_since.get(&window);
-                    since.is_some_and(|since| since.0.as_millisecond() == mark.since)
-                });
-            self.may_be_source = Some(has_same_marks);
-        }
-        Ok(self.may_be_source == Some(true) && self.has_only_recorded_cell().await?)
-    }
-
-    async fn has_only_recorded_cell(&self) -> Result<bool, Failure> {
+    /// Whether a cell of a pending entry has a value other than 0 that `counts`.
+    pub(super) async fn holds_any(
+        &self,
+        counts: impl Fn(&Reading) -> bool,
+    ) -> Result<bool, Failure> {
         let touch = |entry: &Entry| Touch {
             series: 0,
             subject: entry.subject,
@@ -99,24 +82,28 @@ impl Target {
             let events = vec![contract::Event { plan, touches: 1, claim: None }; touches.len()];
             Box::pin(async move { instance.read(&Batch { events, touches, now: None }).await })
         });
-        let mut is_only_recorded = false;
+        let mut holds_any = false;
         for cell in read.await?.touches() {
             if let Some(error) = cell.error {
                 return Err(Failure::of_error(self.pool.name(), error));
             }
-            is_only_recorded |= cell.readings.iter().all(|reading| !reading.seeded)
-                && cell.readings.iter().any(|reading| i128::from(reading.value) != 0);
+            holds_any |= cell.readings.iter().any(|one| i128::from(one.value) != 0 && counts(one));
         }
-        Ok(is_only_recorded)
+        Ok(holds_any)
     }
 
     /// Moves marks back to the earlier of `claimed_ms` and the export's. Tells whether any applies.
     pub(super) async fn backdate(&self, claimed_ms: Option<i64>) -> Result<bool, Failure> {
-        let mark = |(window, stored)| {
-            let exported = self.exported_marks.get(&shape(stored)).copied();
-            Some(Mark { series: 0, window, since: exported.into_iter().chain(claimed_ms).min()? })
+        let mark = |own: Mark| {
+            let exported =
+                self.exported_marks.get(&shape(&self.series().windows[own.window as usize]));
+            let exported = exported.filter(|history| own.since <= history.end + MAX_GAP_MS);
+            let since =
+                exported.map(|history| history.start).into_iter().chain(claimed_ms).min()?;
+            Some(Mark { since, ..own })
         };
-        let marks: Vec<_> = (0..).zip(&self.series().windows).filter_map(mark).collect();
+        let own_marks = self.pool.marks(self.tenant, &self.plan).await?;
+        let marks: Vec<_> = own_marks.into_iter().filter_map(mark).collect();
         if marks.is_empty() {
             return Ok(false);
         }

@@ -1,7 +1,7 @@
 //! Import, seed and export, which stream.
 
 use futures_util::{FutureExt, StreamExt, stream};
-use hyper::body::Incoming;
+use hyper::body::{Body, Incoming};
 use serde::Serialize;
 use velocity_engine::{Export, Import, ImportOptions, SeedOptions, Seeding};
 
@@ -58,6 +58,8 @@ pub(crate) async fn seed(call: &Call<'_>, body: Incoming) -> Result<Response, Pr
         complete_since: request::time(uri, "completeSince")?,
         features: request::parameter(uri, "features")
             .map(|names| names.split(',').map(String::from).collect()),
+        is_streamed: body.size_hint().exact().is_none(),
+        add_to_recorded: request::flag(uri, "addToRecorded")?,
     };
     let mut seeding = call.namespace.seed(call.key_name, options).await?;
     let mut rejects = Rejects::default();

@@ -89,6 +89,44 @@ fn an_export_that_does_not_fit_is_refused() {
 }
 
 #[test]
+fn an_export_is_added_to_its_own_backend_only_where_that_doubles_nothing() {
+    let server = Setup::memory().start();
+    let mut admin = server.admin();
+    let start = jiff::Timestamp::now().to_string();
+    let bucket =
+        json!({"feature": "card.count", "subject": "card:1", "start": start, "value": 100});
+    admin.upload("seed", lines([bucket]));
+    admin.record(&json!({"subject": "card:1"}));
+    let export = admin.get("/v1/acme/export").text;
+    let mut seed = |route| (admin.upload(route, &export).status, server.client().count("card:1"));
+    assert_eq!(seed("seed"), (400, 101));
+
+    server.admin().purge(json!({"all": true}));
+    server.client().record(&json!({"subject": "card:1"}));
+    assert_eq!(seed("seed"), (400, 1));
+    assert_eq!(seed("seed?addToRecorded=true"), (200, 102));
+
+    server.admin().purge(json!({"all": true}));
+    assert_eq!([seed("seed"), seed("seed")], [(200, 101); 2]);
+}
+
+#[test]
+fn an_old_export_leaves_the_time_since_then_partial() {
+    let (source, target) = (Setup::memory().start(), Setup::memory().start());
+    fill(&mut source.admin());
+    let export = source.admin().get("/v1/acme/export").text;
+    let first: Value = serde_json::from_str(export.lines().next().unwrap()).unwrap();
+    let old =
+        export.replacen(first["export"]["at"].as_str().unwrap(), "2021-01-01T00:00:00.000Z", 1);
+    assert_eq!(target.admin().upload("seed", old).json["complete"], json!([]));
+    assert!(
+        state(&mut target.admin())
+            .iter()
+            .all(|(_, value, partial)| value != "0" && *partial == true)
+    );
+}
+
+#[test]
 fn what_cannot_move_is_reported_and_stays_partial() {
     let sketched = feature(
         "sketched",
@@ -129,6 +167,11 @@ fn a_feature_changes_its_backend_under_traffic_and_its_history_follows() {
     let asked = admin.ask("card:c0");
     assert_eq!([asked.value("moves"), asked.value("stays")], [87, 87]);
     assert_eq!(asked.window("moves", "1h")["partial"], false);
+
+    admin.publish(&[feature("moves", json!({"backend": "ram"})), counter("stays")]);
+    let export = admin.get("/v1/acme/export?backend=hot").text;
+    assert!(admin.upload("seed?backend=ram", export).text.contains("could double"));
+    assert_eq!(admin.ask("card:c0").value("moves"), 86);
 }
 
 #[test]
