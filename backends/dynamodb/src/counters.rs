@@ -63,6 +63,17 @@ impl DynamoDb {
         Ok((page.items, after.is_some()))
     }
 
+    fn addresses(
+        &mut self,
+        namespace: &str,
+        folder: Option<&str>,
+        names: &str,
+        after: &mut Option<Address>,
+    ) -> Result<(Vec<Address>, bool)> {
+        let (keys, has_more) = self.keys(namespace, folder, Some(names), after)?;
+        Ok((keys.into_iter().map(|key| address_of(namespace, key)).collect(), has_more))
+    }
+
     /// A lone put needs no transaction, which would cost twice as much.
     fn step_request(&self, puts: &[Put], revision: u64) -> Request {
         let actions = puts.iter().map(|put| self.table.naming(put_action(put, revision)));
@@ -146,10 +157,16 @@ impl Store for DynamoDb {
         subject: Option<Hash>,
         after: &mut Option<Address>,
     ) -> Result<(Vec<Address>, bool)> {
-        let folder = subject.map(Address::folder_of);
-        let (keys, has_more) =
-            self.keys(namespace, folder.as_deref(), Some(Address::SHEET), after)?;
-        Ok((keys.into_iter().map(|key| address_of(namespace, key)).collect(), has_more))
+        self.addresses(namespace, subject.map(Address::folder_of).as_deref(), Address::SHEET, after)
+    }
+
+    fn pages(
+        &mut self,
+        namespace: &str,
+        folder: &str,
+        after: &mut Option<Address>,
+    ) -> Result<(Vec<Address>, bool)> {
+        self.addresses(namespace, Some(folder), Address::PAGE, after)
     }
 
     fn erase(
@@ -159,7 +176,7 @@ impl Store for DynamoDb {
         after: &mut Option<Address>,
     ) -> Result<(u64, bool)> {
         let (keys, has_more) = self.keys(namespace, folder, None, after)?;
-        let erased = keys.len() as u64;
+        let erased = keys.iter().filter(|key| key.sk.text != Address::CATALOG).count() as u64;
         self.table.delete_all(keys).map(|()| (erased, has_more))
     }
 }

@@ -79,7 +79,8 @@ impl S3 {
         let chosen: Vec<_> = listing.versions.iter().filter(is_chosen).collect();
         self.bucket.erase(chosen.iter().copied())?;
         *after = listing.last_whole_key().and_then(address_of).or(after.take());
-        Ok((chosen.len() as u64, listing.is_truncated))
+        let counted = chosen.iter().filter(|version| !version.key.ends_with(Address::CATALOG));
+        Ok((counted.count() as u64, listing.is_truncated))
     }
 }
 
@@ -166,6 +167,20 @@ impl Store for S3 {
         let has_more = rest.next().is_some();
         *after = sheets.last().cloned();
         Ok((sheets, has_more))
+    }
+
+    fn pages(
+        &mut self,
+        namespace: &str,
+        folder: &str,
+        after: &mut Option<Address>,
+    ) -> Result<(Vec<Address>, bool)> {
+        let start = format!("{ROOT}{namespace}/{folder}/{}", Address::PAGE);
+        let listing = self.bucket.versions(&start, after.as_ref().map(key_of).as_deref())?;
+        // A key's first version is its current one, so the rest of the last key can be passed over.
+        *after = listing.versions.last().and_then(|version| address_of(&version.key));
+        let current = listing.versions.iter().filter(|one| one.is_latest && one.size.is_some());
+        Ok((current.filter_map(|one| address_of(&one.key)).collect(), listing.is_truncated))
     }
 
     fn erase(

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use velocity_sandbox::contract::{Aggregation, ErrorKind, Status};
+use velocity_sandbox::contract::{Aggregation, ErrorKind, Scope, Status, SubjectScope};
 use velocity_test_stores::{AwsMock, Dynoxide, Message, Minio, Move};
 
-use super::support::{Counter, DYNAMODB, HOUR_MS, S3, Sample, settings, unkeyed};
+use super::support::{Counter, DYNAMODB, HOUR_MS, S3, Sample, settings, spread, unkeyed};
 
 const COUNTERS: &str = "velocity/counters/";
 /// Its hash is easy to find in a key, and in a sheet.
@@ -164,16 +164,71 @@ async fn a_full_shard_fails_writes_and_is_still_read_until_expiry_makes_room() {
     for first in (0..1000).step_by(100) {
         let events =
             Vec::from_iter((first..first + 100).map(|subject| unkeyed(&[subject; SERIES])));
-        refusal = counter.record(&events).await.touch(0).error.cloned().map(|error| (first, error));
+        let answer = counter.record(&[events, vec![unkeyed(&[0])]].concat()).await;
+        assert_eq!(answer.touch(100 * SERIES).status, Status::Applied, "what fits is counted");
+        refusal = answer.touch(99 * SERIES).error.cloned().map(|error| (first + 99, error));
         if refusal.is_some() {
             break;
         }
     }
     let (refused, error) = refusal.expect("a thousand such subjects take over 4 MiB");
     assert!(error.kind == ErrorKind::Full && error.message.contains("`shards`"), "{error:?}");
-    assert_eq!([counter.read(0).await, counter.read(refused).await], [Ok(1), Ok(0)]);
+    assert_eq!([counter.read(1).await, counter.read(refused).await], [Ok(1), Ok(0)]);
     counter.now += 25 * HOUR_MS;
     assert_eq!(counter.add(unkeyed(&[refused])).await, (Status::Applied, Some(1)));
     let sheet = server.request("GET", &format!("/{COUNTERS}acme/shard-0000/sheet"), "");
     assert!((1..200).contains(&sheet.body.len()));
+}
+
+/// Purges one of two series while nothing can be deleted, and again once it can.
+async fn purge_a_series_despite_refusals(
+    counter: &mut Counter,
+    mock: &AwsMock,
+    deletion: &'static str,
+) {
+    for _ in 0..9 {
+        counter.now += HOUR_MS;
+        counter.record(&vec![unkeyed(&[SUBJECT, 1]); 90]).await;
+    }
+    let series = Some(vec![spread(0).into()]);
+    let scope = Scope::Subject(SubjectScope { subject: SUBJECT.into(), series });
+    mock.on(move |one| {
+        (one.operation() == deletion).then(|| Move::Answer(Message::response(403, "")))
+    });
+    assert!(counter.purge_scope(&scope).await.is_err());
+    mock.reset();
+    assert!(counter.purge_scope(&scope).await.unwrap() > 0);
+    assert_eq!(counter.purge_scope(&scope).await.unwrap(), 0);
+}
+
+/// Servers activate their plans throughout a purge, which must still be able to find nothing left.
+async fn purge_the_namespace_while_it_is_served(counter: &mut Counter) {
+    assert!(counter.purge_scope(&Scope::Namespace).await.unwrap() > 0);
+    counter.instance.activate(0, Some(counter.now)).await.unwrap();
+    assert_eq!(counter.purge_scope(&Scope::Namespace).await.unwrap(), 0);
+}
+
+#[tokio::test]
+async fn a_purge_on_dynamodb_finds_nothing_only_once_nothing_is_left() {
+    let server = Dynoxide::start();
+    let mock = AwsMock::before(server.port());
+    let settings = settings(mock.url(), &server.options());
+    let mut counter = Counter::with(&DYNAMODB, settings, Aggregation::Distinct, 2).await;
+    purge_a_series_despite_refusals(&mut counter, &mock, "BatchWriteItem").await;
+    let pages = server.items().into_iter().filter(|item| named(item, "page"));
+    let owners =
+        BTreeSet::from_iter(pages.map(|page| page["pk"]["S"].as_str().unwrap().to_owned()));
+    assert_eq!(Vec::from_iter(owners), [format!("c/acme/{:032x}", 1)]);
+    purge_the_namespace_while_it_is_served(&mut counter).await;
+}
+
+#[tokio::test]
+async fn a_purge_on_s3_finds_nothing_only_once_nothing_is_left() {
+    let server = Minio::without_versioning();
+    let mock = AwsMock::before(server.port());
+    let settings = settings(mock.url(), &server.options());
+    let mut counter = Counter::with(&S3, settings, Aggregation::Distinct, 2).await;
+    purge_a_series_despite_refusals(&mut counter, &mock, "DELETE").await;
+    assert!(!mentions_subject(&server));
+    purge_the_namespace_while_it_is_served(&mut counter).await;
 }

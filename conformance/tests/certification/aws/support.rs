@@ -120,11 +120,19 @@ impl Counter {
         let scope = subject.map_or(Scope::Namespace, |subject| {
             Scope::Subject(SubjectScope { subject: subject.into(), series: None })
         });
-        let mut cursor = self.instance.purge(NAMESPACE, &scope, None).await?.cursor;
-        while let Some(from) = cursor {
-            cursor = self.instance.purge(NAMESPACE, &scope, Some(&from)).await?.cursor;
+        self.purge_scope(&scope).await.map(drop)
+    }
+
+    /// Says how much it erased.
+    pub(super) async fn purge_scope(&mut self, scope: &Scope) -> Result<u64, Fault> {
+        let (mut erased, mut cursor) = (0, None);
+        loop {
+            let slice = self.instance.purge(NAMESPACE, scope, cursor.as_deref()).await?;
+            (erased, cursor) = (erased + slice.erased, slice.cursor);
+            if cursor.is_none() {
+                return Ok(erased);
+            }
         }
-        Ok(())
     }
 
     pub(super) async fn sweep(&mut self) {

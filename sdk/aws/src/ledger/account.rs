@@ -34,6 +34,11 @@ impl OpenAccount {
         self.changes > 0
     }
 
+    /// Has the account written as it is, which fails every write that was worked out before.
+    pub(super) fn rewrite(&mut self) {
+        self.changes += 1;
+    }
+
     pub(super) fn cell_to_change(
         &mut self,
         series: Hash,

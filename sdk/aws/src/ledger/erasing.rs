@@ -1,12 +1,14 @@
 //! Purges, and the expiry of accounts that nobody writes any more.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 use velocity_backend_sdk::{Hash, Instant, Purged, Result, Scope, SubjectScope, cursor};
 
 use super::desk::Desk;
 use super::group::Task;
 use super::sheet::{Account, Holder};
-use super::{Address, Store};
+use super::{Address, Garbage, Store};
 
 /// The stages of a subject's purge, in order.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -16,6 +18,8 @@ enum Stage {
     Folder,
     /// Its cells in the sheets that are left.
     Cells,
+    /// The pages that no sheet names, if the folder has stayed. They may be of any series.
+    Strays,
     FolderHistory,
     ShardHistory,
 }
@@ -37,7 +41,8 @@ pub fn purge(
         _ if has_more => Some((stage, after)),
         (Scope::Namespace, _) | (_, Stage::ShardHistory) => None,
         (_, Stage::Folder) => Some((Stage::Cells, None)),
-        (_, Stage::Cells) => Some((Stage::FolderHistory, None)),
+        (_, Stage::Cells) => Some((Stage::Strays, None)),
+        (_, Stage::Strays) => Some((Stage::FolderHistory, None)),
         (_, Stage::FolderHistory) => Some((Stage::ShardHistory, None)),
     };
     Ok(Purged { erased, cursor: next.as_ref().map(cursor::save) })
@@ -65,14 +70,13 @@ fn erase_namespace(
     namespace: &str,
     after: &mut Option<Address>,
 ) -> Result<(u64, bool)> {
-    let catalog = Address::catalog(namespace).folder;
-    let erase_catalog = |store: &mut dyn Store| store.erase(namespace, Some(&catalog), &mut None);
-    let (before, has_more_versions) = erase_catalog(store)?;
-    if has_more_versions {
-        return Ok((before, true));
+    let erase_catalog =
+        |store: &mut dyn Store| store.erase(namespace, Some(Address::CATALOG), &mut None);
+    if let (_, true) = erase_catalog(store)? {
+        return Ok((0, true));
     }
-    let (erased, has_more) = store.erase(namespace, None, after)?;
-    Ok((before + erased + erase_catalog(store)?.0, has_more))
+    let slice = store.erase(namespace, None, after)?;
+    erase_catalog(store).map(|_| slice)
 }
 
 fn erase_subject(
@@ -91,12 +95,16 @@ fn erase_subject(
             let holders = holders(desk, &sheets, |holder, _| holder.subject == *subject)?;
             Ok((erase_cells(desk, namespace, holders, series.as_deref())?, has_more))
         }
+        (Stage::Strays, _) if series.is_some() => {
+            let (pages, has_more) = desk.store.pages(namespace, &folder, after)?;
+            Ok((erase_strays(desk, namespace, *subject, pages)?, has_more))
+        }
         (Stage::FolderHistory, _) => desk.store.erase_history(namespace, &folder, after),
         (Stage::ShardHistory, Some(shards)) => {
             let shard = Address::shard_of(namespace, *subject, shards);
             desk.store.erase_history(namespace, &shard.folder, after)
         }
-        (Stage::Folder | Stage::ShardHistory, _) => Ok((0, false)),
+        (Stage::Folder | Stage::Strays | Stage::ShardHistory, _) => Ok((0, false)),
     }
 }
 
@@ -117,10 +125,44 @@ fn erase_cells(
     desk.run(tasks.collect()).into_iter().map(|fate| Ok(fate.result()?? as u64)).sum()
 }
 
+/// Erases those of a subject's pages that none of its accounts names.
+fn erase_strays(
+    desk: &mut Desk<'_>,
+    namespace: &str,
+    subject: Hash,
+    pages: Vec<Address>,
+) -> Result<u64> {
+    let (mut sheets, mut after, mut has_more) = (Vec::new(), None, !pages.is_empty());
+    while has_more {
+        let slice;
+        (slice, has_more) = desk.store.sheets(namespace, Some(subject), &mut after)?;
+        sheets.extend(slice);
+    }
+    let mut strays = BTreeSet::from_iter(pages);
+    let mut spare_named = |desk: &mut Desk<'_>| {
+        let holders = holders(desk, &sheets, |holder, account| {
+            let is_own = holder.subject == subject;
+            for (_, name) in account.pages_apart().filter(|_| is_own) {
+                strays.remove(&Address::page(namespace, *holder, name));
+            }
+            is_own
+        });
+        holders.map(|holders| if strays.is_empty() { Vec::new() } else { holders })
+    };
+    // A write that is under way has stored its pages, and may yet name them. This makes it lose.
+    let rewrites = spare_named(desk)?.into_iter().map(|holder| {
+        Task::new(namespace, vec![holder], move |draft| draft.account(holder).rewrite())
+    });
+    desk.run(rewrites.collect()).into_iter().try_for_each(|fate| fate.result())?;
+    spare_named(desk)?;
+    let garbage = Vec::from_iter(strays.into_iter().map(|page| Garbage::Page(page, None)));
+    desk.store.discard(&garbage).map(|()| garbage.len() as u64)
+}
+
 fn holders(
     desk: &mut Desk<'_>,
     sheets: &[Address],
-    is_chosen: impl Fn(&Holder, &Account) -> bool,
+    mut is_chosen: impl FnMut(&Holder, &Account) -> bool,
 ) -> Result<Vec<Holder>> {
     desk.fetch(sheets.iter().cloned());
     let mut holders = Vec::new();

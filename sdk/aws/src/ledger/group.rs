@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use velocity_backend_sdk::{Claim, Error, Plan, Result};
+use velocity_backend_sdk::{Claim, Error, ErrorKind, Plan, Result};
 
 use super::draft::{Context, Draft, Hindrance, Proposal};
 use super::known::Known;
@@ -70,6 +70,8 @@ pub(super) struct Group<'a, T> {
     pub(super) fates: Vec<(usize, Fate<T>)>,
     /// The pages that the next step has been found to need.
     wanted: BTreeSet<(Holder, u64)>,
+    /// The most tasks in the next step. It narrows until the task that does not fit is alone.
+    most_tasks: usize,
     /// Pages that were missing once. That happens when the sheet has been replaced meanwhile.
     missed: BTreeSet<Address>,
 }
@@ -93,6 +95,7 @@ impl<'a, T> Group<'a, T> {
                 pending: VecDeque::new(),
                 fates: Vec::new(),
                 wanted: BTreeSet::new(),
+                most_tasks: usize::MAX,
                 missed: BTreeSet::new(),
             });
             group.pending.push_back((place, task));
@@ -110,6 +113,7 @@ impl<'a, T> Group<'a, T> {
             self.fates.extend(self.pending.pop_front().map(|(place, _)| (place, fate)));
         }
         self.wanted.clear();
+        self.most_tasks = self.most_tasks.saturating_mul(2);
     }
 
     /// Works out the next step, as far as what is known allows.
@@ -141,6 +145,10 @@ impl<'a, T> Group<'a, T> {
         let is_whole = if lacked.is_empty() { trimmed } else { Err(page_is_missing()) };
         match is_whole.and_then(|()| draft.close()) {
             Ok(proposal) => Need::Step(proposal, outputs),
+            Err(error) if error.kind == ErrorKind::Full && length > 1 => {
+                self.most_tasks = length / 2;
+                Need::Reads(Vec::new())
+            }
             Err(error) => {
                 self.settle((0..length).map(|_| Fate::Failed(error.clone())));
                 Need::Reads(Vec::new())
@@ -153,7 +161,8 @@ impl<'a, T> Group<'a, T> {
         let mut documents = BTreeSet::new();
         for (length, (_, task)) in self.pending.iter().enumerate() {
             let more = &task.documents(layout) - &documents;
-            if length > 0 && documents.len() + more.len() > layout.step_puts {
+            let has_room = documents.len() + more.len() <= layout.step_puts;
+            if length > 0 && !(has_room && length < self.most_tasks) {
                 return (length, documents);
             }
             documents.extend(more);

@@ -45,8 +45,16 @@ pub trait Store {
         after: &mut Option<Address>,
     ) -> Result<(Vec<Address>, bool)>;
 
+    /// Lists the pages in a subject's folder.
+    fn pages(
+        &mut self,
+        namespace: &str,
+        folder: &str,
+        after: &mut Option<Address>,
+    ) -> Result<(Vec<Address>, bool)>;
+
     /// Erases a namespace, or one folder of it, in the order of names within a folder, and says
-    /// how many things that were.
+    /// how many things that were. The catalog does not count, since servers keep putting it back.
     fn erase(
         &mut self,
         namespace: &str,
@@ -104,6 +112,10 @@ pub struct Address {
 impl Address {
     /// How the name of every sheet begins.
     pub const SHEET: &str = "sheet";
+    /// How the name of every page begins.
+    pub const PAGE: &str = "page.";
+    /// The catalog's folder, and its name.
+    pub const CATALOG: &str = "catalog";
 
     /// The folder of a subject.
     pub fn folder_of(subject: Hash) -> String {
@@ -122,11 +134,11 @@ impl Address {
 
     /// If this is a page, the time from which no sheet can need it.
     pub fn page_expiry(&self) -> Option<Instant> {
-        self.name.strip_prefix("page.")?.split_once('.')?.0.parse().ok()
+        self.name.strip_prefix(Self::PAGE)?.split_once('.')?.0.parse().ok()
     }
 
     pub(super) fn catalog(namespace: &str) -> Self {
-        Self::new(namespace, "catalog".to_owned(), "catalog".to_owned())
+        Self::new(namespace, Self::CATALOG.to_owned(), Self::CATALOG.to_owned())
     }
 
     pub(super) fn claim(namespace: &str, claim: &Claim) -> Self {
@@ -135,7 +147,7 @@ impl Address {
     }
 
     pub(super) fn page(namespace: &str, holder: Holder, page: PageName) -> Self {
-        let name = format!("page.{}.{:016x}", page.expiry, page.id);
+        let name = format!("{}{}.{:016x}", Self::PAGE, page.expiry, page.id);
         Self::new(namespace, Self::folder_of(holder.subject), name)
     }
 
