@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 .PHONY: run build test campaign lint bench bench-features bench-stages toolchain servers
 
 run: toolchain
@@ -16,6 +17,7 @@ campaign: toolchain servers
 	CAMPAIGN_SEED=$(SEED) CAMPAIGN_ROUNDS=$(ROUNDS) cargo test --locked --workspace --test end_to_end campaign -- --nocapture
 
 lint: toolchain
+	.ci/spdx check
 	cargo fmt --all --check
 	cargo clippy --locked --workspace --all-targets $(MEASURE) -- -D warnings
 	cargo clippy --locked --target wasm32-wasip2 -p 'velocity-backend-*' -p velocity-sandbox-puppet -- -D warnings

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 # Tests and linters for all that is not Rust: the clients, the API reference, the examples and the manual.
 
 .PHONY: test-adoption lint-adoption

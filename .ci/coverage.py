@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """Holds groups of files in an llvm-cov JSON summary to their bars for line coverage."""
 
 import argparse

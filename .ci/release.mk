@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 # What takes a build of its own, or the internet. RELEASE.md describes these targets.
 
 .PHONY: version audit coverage archive test-install crates sbom checksums

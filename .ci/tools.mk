@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 # Pinned tools, each installed under target/tools when a target first needs it.
 
 TOOLS := $(CURDIR)/target/tools

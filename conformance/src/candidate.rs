@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The backend that is being certified.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Runs the scenarios against one backend.
 
 use std::ops::ControlFlow;

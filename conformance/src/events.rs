@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What scenarios send, in names that a person can read. Backends get their hashes.
 
 use std::fmt;

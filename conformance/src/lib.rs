@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Certifies a Velocity backend component against the contract in `wit/`.
 //!
 //! The kit loads the component in the production sandbox, reads its capabilities, and runs every

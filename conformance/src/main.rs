@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `velocity-tck`: certifies a backend component.
 
 use std::io::{self, Write};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The list of scenarios, and what each needs of a backend.
 
 use std::rc::Rc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The ways in which a scenario ends early.
 
 use velocity_sandbox::Fault;

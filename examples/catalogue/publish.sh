@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: BSD-3-Clause
 # Keeps a catalogue whose products and prices live in two systems, and publishes snapshots of it.
 set -eu
 

@@ -1,4 +1,5 @@
 #!/bin/sh
+# SPDX-License-Identifier: BSD-3-Clause
 # Stands in for two systems that share no transaction: the files products.db and prices.db.
 # Each row carries the version that wrote it, which is what lets a recovery undo a write.
 set -eu

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 # From the repository's root: docker build -f examples/deploy/Dockerfile -t velocity:0.1.0 .
 
 FROM rust:1.95-bookworm AS build

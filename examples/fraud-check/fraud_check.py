@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """Decides on card payments, read as JSON lines. Velocity only counts: every rule is here."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """WSGI middleware that limits each client's requests, across any number of processes."""
 
 import logging

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Builds every crate in `backends/`, and lists the components for the library to embed.
 
 use std::error::Error;

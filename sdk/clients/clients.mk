@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 # Each client is assembled in target/clients: its directory here, plus the code that
 # openapi-generator makes from the server's document, with the corrections that the directory holds.
 

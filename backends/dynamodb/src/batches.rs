@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads and deletions of many items. DynamoDB may leave part of either undone, and still succeed.
 
 use std::collections::BTreeMap;

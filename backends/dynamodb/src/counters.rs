@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The ledger's documents, as items. A folder is a partition.
 
 use serde_json::{Value, json};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The table's items, in DynamoDB's JSON.
 //!
 //! | Attribute | Holds |

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's DynamoDB backend: exact tumbling windows at any volume, in one table.
 
 mod batches;

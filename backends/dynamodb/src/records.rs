@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Records. Each is an item, and each commit is a transaction.
 
 use std::collections::{BTreeMap, BTreeSet};

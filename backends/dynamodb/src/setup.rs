@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks the table before its first use, and creates it if the operator allows that.
 
 use std::time::Duration;

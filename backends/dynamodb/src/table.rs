@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The table, and DynamoDB's protocol.
 
 use serde::Deserialize;

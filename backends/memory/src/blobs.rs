@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Payloads, kept as the chunks in which they came.
 
 use std::collections::BTreeMap;

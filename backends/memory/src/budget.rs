@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! How much memory the backend may fill.
 
 use std::alloc::System;

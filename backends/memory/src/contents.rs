@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The cells and claims of one namespace.
 
 use velocity_backend_sdk::cells::{Cell, CellKey, CellStore, Export, Feed, Rulebook};

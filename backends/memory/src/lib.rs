@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's in-memory backend: exact, atomic, and gone when its instance ends.
 
 mod blobs;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Records, in sorted maps.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An ordered map whose entries fall due.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Payloads, kept as the chunks in which they came. `sql/blobs.sql` has the layout.
 
 use velocity_backend_sdk::{BlobSupport, Blobs, Error, Payload, Result, Upload};

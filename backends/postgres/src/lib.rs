@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's PostgreSQL backend: exact, atomic, and durable before it answers.
 //!
 //! The tables and the functions that work on them are in `sql/`. Every exchange is one call of such

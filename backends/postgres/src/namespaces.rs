@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Each namespace's catalog, cached under the stamp by which every batch checks it.
 //! `sql/namespaces.sql` has the layout and the locks.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Records. Each call is one round trip, and `sql/records.sql` does the work.
 
 use velocity_backend_sdk::records::{

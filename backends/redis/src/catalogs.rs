@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Each namespace's catalog: kept in Redis, and cached here under its revision.
 
 use std::cell::RefCell;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The bytes of a subject's head, as `lua/journal.lua` describes them.
 
 use velocity_backend_sdk::{Claim, Error, Hash, Instant, Result, Total};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The names of keys. The `1` in each is the version of the layout.
 
 use base64::Engine;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Tells scripts which tracks each series has.
 
 use foldhash::HashMap;

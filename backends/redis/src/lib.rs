@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's Redis backend: one server, a primary under Sentinel, or a cluster.
 //!
 //! Redis's one thread is what limits throughput, so the script does as little as it can. It appends

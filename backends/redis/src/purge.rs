@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Erases a subject or a namespace, a slice at a time.
 
 use std::collections::BTreeSet;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Records, as `lua/records.lua` keeps them.
 
 use redis::Value;

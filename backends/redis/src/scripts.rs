@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The Lua scripts, each put together from the files in `lua/`.
 
 use std::sync::LazyLock;

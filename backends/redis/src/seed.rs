@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Entries as calls to `lua/seed.lua`.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Payloads. Each is one version of one object, and each chunk is a part of a multipart upload.
 //!
 //! Even a small payload is uploaded that way, so that deleting it also stops a write still to come.

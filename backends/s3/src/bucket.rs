@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The bucket, and the parts of S3's protocol that payloads and counters share.
 
 use serde::Deserialize;

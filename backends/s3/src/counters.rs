@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The ledger's documents, as objects under `counters/NAMESPACE/FOLDER/NAME`.
 
 use velocity_backend_aws::ledger::{Address, Expect, Garbage, Layout, Outcome, Put, Store, Stored};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's S3 backend: long tumbling windows at a low price, and the gate's payloads.
 
 mod blobs;

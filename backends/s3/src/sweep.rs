@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Expiry. S3 has none of its own that fits, so a pass over the counters frees what is left over.
 
 use velocity_backend_aws::ledger::{self, Address};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What quirks do to payloads, which are always the memory backend's.
 
 use velocity_backend_sdk::{Blobs, Payload, Result, Upload};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What quirks do to capabilities and plans on their way in, and to readings on their way out.
 
 use velocity_backend_sdk::{

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A backend with the one quirk that its option `quirk` names. It wraps the Redis backend if it is
 //! given a `url`, and otherwise the memory backend.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The ways in which the backend can differ from the one that it wraps.
 
 use std::str::FromStr;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What quirks do to records.
 
 use velocity_backend_sdk::records::{

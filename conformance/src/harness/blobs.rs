@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A trial's payloads.
 
 use std::ops::Range;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Short ways to address cells and to make their events.
 
 use std::ops::Range;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A trial's writes and reads.
 
 use velocity_sandbox::contract::{Error, Precision, Reading, Status};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A trial's purges and sweeps.
 
 use velocity_sandbox::Durability;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a scenario works with: a [`Trial`] of one backend, in namespaces of its own.
 //!
 //! A trial sends each call to both the backend and the reference model, and fails at the first

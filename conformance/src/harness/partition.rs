@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Short ways to write the calls of `records`.
 
 use std::cell::RefCell;

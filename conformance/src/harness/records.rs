@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A trial's commits, lookups and scans.
 
 use velocity_sandbox::Fault;

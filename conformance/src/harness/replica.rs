@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An instance of the backend, as one server would run it.
 
 use std::time::Duration;

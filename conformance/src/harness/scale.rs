@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Windows and series that fit what a backend declares.
 
 use velocity_sandbox::contract::{Aggregation, Calendar, Grid, Instant, Series, Tumbling, Window};

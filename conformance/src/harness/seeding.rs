@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A trial's calls to the `seeding` interface.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Which windows one namespace has, and since when.
 
 use std::collections::BTreeMap;

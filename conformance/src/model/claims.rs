@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One namespace's idempotency keys.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Everything that was ever written to one cell. Nothing is trimmed: values come from filtering.
 
 use std::collections::{BTreeMap, BTreeSet};

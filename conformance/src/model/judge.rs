@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Moves the model through a batch, and holds the backend's reply against it.
 
 use std::collections::{BTreeMap, BTreeSet};

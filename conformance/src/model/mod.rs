@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The reference model: the contract in its plainest form, which judges a backend's replies.
 //!
 //! It keeps every fact for ever and computes each value from scratch. Where the contract leaves a

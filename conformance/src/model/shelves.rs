@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The reference model of `records`.
 
 use std::collections::BTreeMap;

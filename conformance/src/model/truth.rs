@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What one window of one cell may read.
 
 use std::fmt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where the contract puts a window. This shares no code with any backend or with the host.
 
 use velocity_sandbox::contract::{Grid, Instant, Tumbling, Window};

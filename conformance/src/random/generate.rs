@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Makes a script from a seed. Few subjects, members and keys make for many collisions.
 
 use rand::rngs::StdRng;

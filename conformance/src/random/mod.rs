@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Seeded random scripts, judged by the reference model.
 
 mod generate;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The steps of a random script, and how they are played. Any part of a script is a script.
 
 use velocity_sandbox::WindowType;

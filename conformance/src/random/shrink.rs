@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Takes from a failing script all that its failure can do without.
 
 use std::time::{Duration, Instant};

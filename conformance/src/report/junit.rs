@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The report in the XML that CI systems read.
 
 use std::io;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a run found. A report holds no URL, option or secret.
 
 mod junit;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Buckets of uneven length.
 
 use jiff::civil::{Date, date};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Whose clock counts, and what happens when it goes back.
 
 use velocity_sandbox::contract::Instant;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Never a silent zero: a window says when it reaches back before its data.
 
 use velocity_sandbox::Durability;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A hot subject is what an attack looks like, so its events may not get dearer.
 
 use std::ops::Range;

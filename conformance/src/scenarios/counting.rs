@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Each event counts once, and sees its own write.
 
 use super::prelude::*;

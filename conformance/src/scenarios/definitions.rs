@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Definitions change while events flow, and replicas do not all change at once.
 
 use velocity_sandbox::contract::Window;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Members, caps, thresholds and sketches.
 
 use velocity_sandbox::contract::Precision::{Approximate, AtLeast, Exact};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An export, seeded into an empty store, gives the same values then and later.
 
 use velocity_sandbox::contract::{Content, Entry, Series, Window};

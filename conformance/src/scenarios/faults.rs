@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The links to the store fail. Every answer stays true, and the backend recovers by itself.
 
 use std::fmt::Debug;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A subject that grows from nothing to busy and drains again, whatever that does to its layout.
 
 use super::prelude::*;

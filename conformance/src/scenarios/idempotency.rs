@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Claims: each series is changed at most once under a key.
 
 use super::prelude::*;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Namespaces, `per` values and secrets keep their data apart.
 
 use velocity_sandbox::Fault;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Opening, declaring and sweeping.
 
 use velocity_sandbox::{Durability, Fault, Hooks, Interface, Traffic};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A backend does all that it declares, and refuses what it does not.
 
 use velocity_sandbox::Fault;

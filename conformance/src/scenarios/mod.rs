@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The contract, rule by rule.
 //!
 //! In these scenarios an event adds 1 to a count, a sum and a distinct count alike, and an

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Erasure is whole, and goes no further than it was asked to.
 
 use super::isolation::{deploy_in, under_other_secret};

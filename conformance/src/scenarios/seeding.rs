@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! History that is written directly, and the marks that say how far back it is whole.
 
 use velocity_sandbox::contract::{Entry, Mark};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where windows begin and end.
 
 use super::prelude::*;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A throwaway certificate authority and one server certificate.
 
 use std::fs;

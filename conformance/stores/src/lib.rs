@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Real stores on loopback, for tests and benchmarks.
 //!
 //! Each server gets a free port and a fresh directory, and ends when it is dropped. A server that

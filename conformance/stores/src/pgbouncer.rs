@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! PgBouncer in transaction mode.
 
 use std::net::{Ipv4Addr, TcpStream};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Loopback ports that stay free for their holder.
 
 use std::fmt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One PostgreSQL server.
 
 use std::fs::{self, File};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Finds PostgreSQL's programs, and runs them as a user whom they accept.
 
 use std::ffi::OsStr;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Child processes that end with their owner.
 
 use std::process::{Child, Command, ExitStatus, Stdio};

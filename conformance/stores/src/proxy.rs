@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A TCP proxy that breaks a link on demand.
 
 use std::io::{self, Read, Write};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A Redis Cluster of three primaries.
 
 use std::ops::Range;

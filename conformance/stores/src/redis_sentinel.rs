@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A primary and a replica, watched by a Sentinel.
 
 use std::collections::HashMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Rules of the contract that take a hand on the store, which the kit does not have.
 
 use std::sync::Arc;

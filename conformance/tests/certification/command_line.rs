@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `velocity-tck`, as a user runs it.
 
 use std::fs;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The backends in `examples/backends`.
 
 use std::process::Command;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Each deliberately wrong backend is caught by the scenario that is meant to catch it.
 
 use velocity_sandbox::{Settings, SettingsBuilder};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Certifies the built-in backends on their real stores, and proves that the kit can fail.
 //!
 //! To certify another backend, add a module like `redis`.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The `memory` backend.
 
 use velocity_sandbox::Settings;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The `redis` backend, on one server and on a cluster.
 
 use velocity_sandbox::Settings;

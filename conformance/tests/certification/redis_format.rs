@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the `redis` backend stored in each version of its layout still opens.
 
 use velocity_sandbox::{Settings, SettingsBuilder};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A little of everything that a backend stores, for the fixtures that prove old data still opens.
 //!
 //! Each file in `tests/fixtures` is a store's contents after [`write`], in one version of one

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 WIT := ../../../wit
 TOOLS := target/tools/bin
 COMPONENTIZE := $(TOOLS)/componentize-py --quiet --wit-path $(WIT) --world counting-backend

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """A Velocity backend with sliding counts and sums, written against the contract with no SDK.
 
 componentize-py finds each exported interface by the name of its class.

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """What the backend keeps for one namespace, in plain Python values."""
 
 from bisect import bisect_right

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The counting engine inside a program, with no server: it watches logins for password spraying.
 //!
 //! `VELOCITY_SECRET=$(openssl rand -hex 32) cargo run -p velocity-example-embedded`

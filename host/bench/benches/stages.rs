@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Each step that an event of the fraud workload goes through, by itself.
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};

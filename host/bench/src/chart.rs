@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Draws each ratio that has a least value as a bar, with a mark at that value.
 
 use crate::comparison::{Comparison, Goal, Row};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The least HTTP client that will do, since it shares the machine with what it measures.
 
 use std::net::Ipv4Addr;

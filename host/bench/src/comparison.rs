@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Two ways to do one thing, measured in turn.
 
 use anyhow::Result;

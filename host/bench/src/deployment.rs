@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A `velocity serve` process with its defaults, and the store that it counts in.
 
 use std::fs;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An engine in this process, on the memory backend.
 
 use std::sync::Arc;

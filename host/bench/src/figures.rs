@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What one run found.
 
 pub(crate) const RATE: &str = "events a second";

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Finds the top rate: each connection sends as soon as its last request was answered.
 
 use std::cell::Cell;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Measures Velocity against what a careful user would run instead, in turn on one machine.
 
 mod chart;

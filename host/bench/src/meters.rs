@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads what processes use, from Linux's `/proc`.
 
 use std::fs;

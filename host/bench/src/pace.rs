@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Sends requests at a fixed rate, whatever the server does. Each is timed from when it was due,
 //! so a stall counts against all the requests that it held up.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The comparisons that have goals.
 
 use crate::comparison::Comparison;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Prints a comparison's rows.
 
 use crate::comparison::{Comparison, Goal, Row};

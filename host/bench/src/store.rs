@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A store on loopback, with its default settings.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Every feature on large or awkward input, against the same on small or plain input.
 
 use crate::comparison::Comparison;

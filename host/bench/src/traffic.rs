@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The events of a run: one of many cards, one of that card's three IPs, and a random amount.
 
 use rand::rngs::SmallRng;

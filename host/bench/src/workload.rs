@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The features of a run.
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};

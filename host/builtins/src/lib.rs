@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The backend components that ship inside Velocity's binaries: one for each crate in `backends/`.
 //!
 //! ```

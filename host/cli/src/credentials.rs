@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Fresh API keys and secrets.
 
 use anyhow::Context;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Exit codes, by which a script tells whether to go on, to fix something, or to try again.
 
 use std::io;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Logs, which go to standard error.
 
 use std::io::{self, IsTerminal};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keeps the keys and the certificate in step with their files.
 
 use std::path::PathBuf;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Example features, and a `curl` line that records an event for any features.
 
 use std::collections::BTreeMap;

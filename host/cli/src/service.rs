@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An engine and its server, from binding the address to draining.
 
 use std::io;

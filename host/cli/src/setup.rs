@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! From a configuration to everything that a server needs, with no store reached yet.
 
 use std::collections::BTreeMap;

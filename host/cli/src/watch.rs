@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Notices that files have changed, however they were replaced.
 //!
 //! It compares content, since neither events nor timestamps survive every way of replacing a file:

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The limits on a document, and the mistakes that end its parsing.
 
 use serde_saphyr::granit_parser::ScanError;

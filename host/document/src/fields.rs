@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A mapping with known keys.
 
 use crate::value::Value;

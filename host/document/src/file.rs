@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads the files that an operator names.
 
 use std::io::{self, Read};

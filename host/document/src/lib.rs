@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads YAML and JSON documents, and reports each mistake with its place.
 //!
 //! Scalars stay text exactly as typed, and the reader says what each should be. A reader that

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A parsed document.
 
 use std::rc::Rc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A document's bytes, and one reading of them.
 
 use std::cell::RefCell;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Builds a tree from the YAML parser's events, within limits.
 
 use std::collections::{HashMap, HashSet};

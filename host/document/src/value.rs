@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One value of a document, and the ways to read it.
 
 use std::fmt::{self, Display};

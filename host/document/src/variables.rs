@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `${NAME}` in a document's values.
 
 /// Gives the value of a variable, if it is set.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The parts that messages about bad input share.
 
 /// Longer text is cut, which bounds a message, and the work of comparing names.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a sum adds up.
 
 use std::str::FromStr;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What one event came to, as a view of the replies that its whole batch shares.
 
 use std::fmt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One version of a namespace's features, compiled for matching.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Puts backends and namespaces together, and runs their tasks.
 
 use std::collections::BTreeMap;

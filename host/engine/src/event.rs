@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a caller says, and the checks that need no definitions.
 
 use std::borrow::Cow;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Why a feature has no values.
 
 use std::fmt::Display;

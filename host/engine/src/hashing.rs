@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Turns personal data into the keyed hashes that backends store.
 //!
 //! Stored data depends on every byte here: another context, tag or layout would read zeros.

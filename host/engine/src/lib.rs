@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's counting engine, as an embeddable library.
 //!
 //! An [`Engine`] matches each [`Event`] to its namespace's features, hashes what is personal, and

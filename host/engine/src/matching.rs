@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Decides what an event means for each feature. Nothing is hashed or written here.
 
 use smallvec::SmallVec;

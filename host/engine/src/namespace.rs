@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One tenant: its definitions, and the way of its events from matching to answers.
 
 use std::borrow::Borrow;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What an answer says about one feature.
 
 use velocity_features::{Feature, Length};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Hashes matched events, and packs them into parcels for their backends.
 
 use std::collections::BTreeMap;

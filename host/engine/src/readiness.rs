@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What can be served, and why the rest cannot.
 
 use velocity_sandbox::Fault;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Why an event is turned away before anything is written.
 
 use velocity_document::quoted;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What an operator can set, with the defaults.
 
 use std::num::NonZeroUsize;

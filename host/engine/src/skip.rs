@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Why an event does not count for a feature.
 
 use std::fmt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The steps of a record that need no backend, one at a time, for benchmarks. Not a stable API.
 
 use crate::matching::Selection;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where a tumbling window's buckets begin.
 //!
 //! Buckets of several days, weeks or months are counted from a fixed date, never from when a

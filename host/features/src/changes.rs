@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What one set of features changes of another, and which counts that costs.
 
 use std::collections::HashMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One feature: what it counts, over which windows, and where.
 
 use std::collections::{BTreeMap, BTreeSet};

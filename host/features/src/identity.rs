@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The hashes that name a series, a definition and a set of definitions.
 //!
 //! Stored data is found by its series id, so that encoding must never change.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The words that a feature file uses for aggregations and window types.
 
 use serde::Serializer;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Feature definitions: the file format, windows and validation.
 //!
 //! [`FeatureSet::parse`] reads a feature file and checks it against what each backend declares.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A namespace's features, as one version.
 
 use std::collections::BTreeMap;

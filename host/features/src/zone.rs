@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Time zones, from the database inside the binary, so that replicas agree whatever their systems hold.
 
 use std::sync::LazyLock;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Erases the payloads that no snapshot will ever hold, and only those.
 //!
 //! Every payload is noted before its first byte is written. Once its session has ended, the

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Hands out a component, and fails closed: its last chunk leaves only once the whole has been
 //! verified, so a client never holds all of a wrong body.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Why a request has no result.
 
 use velocity_engine::Failure;

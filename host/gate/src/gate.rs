@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a namespace's clients can ask of the gate.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where the gate's records are, and how they are encoded.
 //!
 //! | Partition | Key | Value | Kept |

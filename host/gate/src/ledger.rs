@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Commits the rules' decisions: read, decide, commit on condition, and on a lost race decide again.
 
 use tokio::time::{Instant, timeout_at};

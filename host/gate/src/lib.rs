@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The Version Gate keeps the writers, live readers and snapshots of someone else's data apart.
 //!
 //! The rules are a pure state machine. A [`Gate`] commits its decisions to a backend's records,

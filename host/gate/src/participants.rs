@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Calls the services that produce a snapshot together.
 
 use futures_util::future::BoxFuture;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What this server last saw of each resource and of the store's clock.
 //!
 //! With that, a change takes one round trip: it is decided on a guess, and its commit's conditions

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The gate's limits, with their defaults.
 
 use std::time::Duration;

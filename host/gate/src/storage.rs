@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the gate asks of a backend.
 
 use tokio::time::Instant;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What uploads and downloads share: bounded memory, and hashing that holds up no other request.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Takes in a component: note its payload for the clean-up, write and verify it, then register it.
 
 use std::collections::VecDeque;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks what clients send, before any store is asked.
 
 use crate::error::Error;

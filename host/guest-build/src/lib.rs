@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Builds this workspace's backend crates into components, from a build script or from a test.
 
 use std::path::{Path, PathBuf};

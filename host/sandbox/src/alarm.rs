@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A timeout that costs nothing until something has to wait.
 
 use std::future::poll_fn;

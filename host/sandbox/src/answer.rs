@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A validated reply to a batch.
 
 use crate::contract::{Error, Instant, Reading, Reply, Status};

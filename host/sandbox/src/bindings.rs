@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The code that wasmtime generates from `wit/`.
 //!
 //! The world is only a way to generate every interface. None is bound through it, since a

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The on-disk cache of compiled components. It holds native code that this process will run.
 
 use std::fs::DirBuilder;

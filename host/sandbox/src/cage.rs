@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A wasmtime store with every limit applied, and the reasons for which it ends a call.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A typed view of the open list that a backend declares.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A compiled backend that fits the contract.
 
 use std::fmt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The types of the backend contract. `wit/` says what each one means.
 
 pub use crate::bindings::exports::velocity::backend::blobs::{Payload, Upload};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Finds, checks and binds each interface of the contract separately.
 //!
 //! A new interface takes one more entry in the table at the end.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The ways in which a call into a backend fails.
 
 use std::time::Duration;

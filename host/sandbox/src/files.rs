@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reading the files that the operator names.
 
 use std::io::{self, Read};

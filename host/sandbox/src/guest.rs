@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A running component, and what the host keeps for it.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The conformance kit's ways to disturb a backend. No [`Settings`](crate::Settings) reach them.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Runs Velocity's backend components under grants and limits.
 //!
 //! A [`Sandbox`] loads a [`Component`]. Opening it with an operator's [`Settings`] gives an

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keeps a guest's memories and tables within its limits.
 
 use wasmtime::ResourceLimiter;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The compiler and the imports that all components share.
 
 use std::path::{Path, PathBuf};

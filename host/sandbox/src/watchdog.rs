@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Ends calls that take too long.
 //!
 //! Each tick of the engine's epoch makes a running guest yield to tokio. One that spins thus looks

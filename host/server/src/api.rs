@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The way of one request: route, authenticate, authorise, handle.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Who is calling, and what they may do.
 
 use std::collections::BTreeSet;

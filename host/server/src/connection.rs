@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One client's connection: its task, and the handle by which the server watches it.
 
 use std::convert::Infallible;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's HTTP API, as `openapi.yaml` describes it.
 //!
 //! A [`Server`] puts an [`Engine`](velocity_engine::Engine) on a listener, behind an

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! RFC 9457 problems. Every error becomes HTTP here, and nowhere else.
 
 use std::fmt::Display;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Every route, with the role that it takes. `openapi.yaml` describes the same list.
 
 use http::Method;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Accepts connections, cuts off those that stall, and drains them at the end.
 
 use std::io;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the server allows its clients, with the defaults.
 
 use std::time::Duration;

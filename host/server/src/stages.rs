@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The server's own work on a record, without HTTP, for benchmarks. Not a stable API.
 
 use velocity_engine::{Answer, Event, Limits, Mode, Namespace};

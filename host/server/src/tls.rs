@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The server's certificate, which can be replaced while it serves.
 
 use std::sync::Arc;

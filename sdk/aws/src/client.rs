@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Signs requests, sends them side by side, and retries them while the call has time.
 
 use std::collections::VecDeque;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Why a request failed, and what can be done about it.
 
 use serde::Deserialize;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What Velocity's backends on AWS share.
 //!
 //! A [`Client`] signs requests, sends many at once through the sandbox's HTTP, and retries them

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The time that a call has, and the pauses between its tries.
 
 use std::time::Duration;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One HTTP exchange, through `wasi:http`. Several can be under way at once.
 
 use wasip2::http::outgoing_handler;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The traits that a backend implements, one for each interface of the contract.
 
 use crate::records::{self, Commit, Found, Lookup, Span, Verdict};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A call's events, joined to the plans that they name.
 
 use crate::{Change, Claim, Hash, Instant, Series, Touch};

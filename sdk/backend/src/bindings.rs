@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Code generated from the WIT. Each export has a world of its own, so that a component carries
 //! only the interfaces that its backend implements.
 

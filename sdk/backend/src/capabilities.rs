@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a backend declares, and the check of a series against it.
 
 use crate::bindings::lifecycle::Capability;

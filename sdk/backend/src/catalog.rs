@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a store remembers about a namespace's definitions.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a store keeps under an idempotency key.
 
 use serde::{Deserialize, Serialize};

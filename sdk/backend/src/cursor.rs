@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Cursors for purges and exports. The next slice may run on another instance, so all that it
 //! needs to know travels in the cursor.
 //!

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Short ways to make the contract's errors.
 
 use std::fmt::Display;

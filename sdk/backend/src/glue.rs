@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Joins a backend's traits to the generated exports.
 
 use std::any::Any;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The host's log, secrets and clock.
 
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Write a Velocity storage backend in Rust.
 //!
 //! A backend is one type. It implements [`Backend`], and a trait for each interface that it offers:

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The contract's 128-bit values as Rust's, and sums too wide to wrap.
 
 use crate::{Hash, Int128};

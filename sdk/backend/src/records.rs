@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The types of [`Records`](crate::Records), and the rules that are the same on every store.
 
 use crate::Instant;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The answer to a batch.
 
 use crate::bindings::counters::{self, Outcome, Status};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The operator's settings for one backend.
 
 use std::fmt::Display;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An estimate of a set that is too large to keep.
 
 use std::hash::{BuildHasherDefault, DefaultHasher};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The encoding of the values that backends store.
 
 use serde::Serialize;

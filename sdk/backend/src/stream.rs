@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! TCP through the host, as `std::io`.
 
 use std::io::{self, BufRead, Cursor, Read, Write};

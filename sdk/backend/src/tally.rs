@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One cell's values as a batch goes by.
 
 use foldhash::HashMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The runs of history that a series needs.
 
 use crate::{Grid, Instant, Window};

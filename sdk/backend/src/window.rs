@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where windows and buckets begin and end.
 
 use std::ops::Range;

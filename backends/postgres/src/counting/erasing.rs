@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Purges of a subject, and sweeps of what has expired.
 
 use std::slice;

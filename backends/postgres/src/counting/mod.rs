@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Counts, on the SDK's cells: one entry for each subject, and one commit for each batch.
 
 mod erasing;

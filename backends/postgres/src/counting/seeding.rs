@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Seeds, exports and completeness marks.
 
 use std::slice;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What to write back, as the columns that `store_entries` takes.
 
 use velocity_backend_sdk::Instant;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A snapshot, opened for work.
 
 use velocity_backend_sdk::cells::{Bundle, Cell, CellKey, CellStore, ClosedBundle, Feed};

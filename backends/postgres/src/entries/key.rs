@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The keys of entries and pages.
 //!
 //! | Row | Bytes |

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Runs a piece of work on some entries as one atomic step. `sql/entries.sql` has the layout.
 //!
 //! The usual step is two round trips and holds no lock between them: fetch the entries, then store

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Entries and pages as the store held them at one moment.
 
 use std::collections::BTreeSet;

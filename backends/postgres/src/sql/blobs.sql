@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Payloads: a row for each, and a row for each of its chunks. Deleting takes the payload's row
 -- first, which ends reads and writes at once, and then the chunks, a slice at a time.
 

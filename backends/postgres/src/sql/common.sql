@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- What the rest of the schema shares. Times are milliseconds since the epoch, and a function's
 -- `stand_in` takes the place of the clock unless it is null. store/schema.rs runs these files once.
 

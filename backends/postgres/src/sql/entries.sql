@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Counts. The component does the arithmetic; these functions only fetch and store rows by key.
 --
 -- An entry is the head of one subject's cells, or one idempotency claim; entries/key.rs has the

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Namespaces: a row for each, with its catalog. The id begins the keys of all that it has counted.
 --
 -- Writers of counts share an advisory lock on the name, and check under it that the catalog is

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Records: a row for each item. A partition's writers take turns on an advisory lock, which unlike
 -- a row lock also covers the keys that are absent.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where PostgreSQL is, and how to log in.
 
 use std::net::IpAddr;

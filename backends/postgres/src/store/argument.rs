@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Values that know their SQL type, so that a call needs no round trip to be prepared.
 
 use std::error::Error;

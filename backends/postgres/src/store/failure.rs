@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What PostgreSQL's errors mean to the host.
 
 use std::error::Error as _;

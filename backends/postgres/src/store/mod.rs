@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The way to PostgreSQL: one session, replaced whenever it breaks.
 
 mod address;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Creates the schema, and refuses one of another version.
 
 use velocity_backend_sdk::{Error, Result};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One connection, on which the schema's functions are called.
 
 use std::future::poll_fn;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Runs `tokio-postgres` on a blocking stream, with no runtime.
 
 use std::cell::{Cell, RefCell};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The touches that one run of `lua/count.lua` serves, from grouping to answering.
 
 use foldhash::{HashMap, HashMapExt};

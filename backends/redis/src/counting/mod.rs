@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Runs a batch: groups its touches into script calls, sends them, and answers each touch.
 
 mod call;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Turns what `lua/count.lua` answers into a tally for each cell.
 
 use redis::Value;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A call as the arguments of `lua/count.lua`.
 
 use std::borrow::Cow;

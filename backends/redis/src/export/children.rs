@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Exports the children of a promoted subject, whose names `lua/children.lua` describes.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Pages a namespace's state out, as entries that any backend can be seeded with.
 
 mod children;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Merges a promoted cell's tracks, and what was seeded, into one total for each time.
 
 use std::cmp::Reverse;

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Reads a namespace's catalog, and perhaps replaces it. The revision has a key of its own, so that
 -- a batch can check it along with its other reads.
 --

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- The keys of a promoted subject. Each begins with its head's name, and so shares its cluster slot.
 --
 --   HEAD:index                        the names below, scored by their expiry in s

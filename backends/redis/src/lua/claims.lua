@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Idempotency keys. A claim is a record in its holder's journal, or, once the holder is promoted:
 --
 --   HEAD:claims          a hash from the key to (expiry in ms, the record)

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- One batch. It stores records and gives back what the subjects held before; the component does the
 -- arithmetic, since Redis's one thread is what limits throughput. request.rs writes the arguments.
 --

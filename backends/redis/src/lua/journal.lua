@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- A subject's head: the string at `velocity:1:NAMESPACE:{SUBJECT}`. journal.rs reads the same bytes.
 --
 -- While the subject is small, its head is a journal of blocks, oldest first, and holds all of it:

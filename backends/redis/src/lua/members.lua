@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Distinct counts of a promoted subject. For each track:
 --
 --   members:TRACK      each member, scored by the slot in which it was last seen. Every window ends

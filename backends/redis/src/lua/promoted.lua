@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Turns records into writes to a promoted subject's children.
 
 -- Sorts records by cell into `work`, a list of cells with a `by_id` map and a `claims` list.

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Erases a bounded slice of one subject.
 --
 -- KEYS  the head, and a key that never exists, so that Redis refuses this while the slot is moving

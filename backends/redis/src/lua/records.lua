@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- One partition of records, at `velocity:1:#records:{PARTITION}:`
 --
 --   items     a hash from each key to: revision (8 bytes), expiry in ms (NEVER if none), value

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Seeds one subject, which is promoted first, as a journal has no place for seeded data.
 --
 -- KEYS  the head, and a key that never exists, so that Redis refuses this while the slot is moving

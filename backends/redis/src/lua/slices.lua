@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Reads the entries of several of one cell's totals at one moment, for an export.
 --
 -- KEYS  sorted sets of totals.lua

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Counts and sums of a promoted subject: a sorted set for each track, and one for what was seeded.
 --
 -- Each slot has one entry, scored by its time: (slot, running total before, running total after), in

@@ -1,3 +1,4 @@
+-- SPDX-License-Identifier: BSD-3-Clause
 -- Notices lost writes. A witness is (time of the latest loss in µs, lineage). A server has one; a
 -- cluster has one for each slot, which moves with the slot's data.
 --

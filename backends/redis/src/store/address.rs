@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where Redis is, and how to log in.
 
 use std::fmt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Sends requests to the nodes that hold their keys, in one round trip when all is well.
 //!
 //! A request is sent again only after a refusal, which means that it did nothing.

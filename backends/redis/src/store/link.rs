@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One logged-in connection, on which commands are pipelined.
 
 use std::fmt::Display;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reaches Redis, whatever its shape: finds the primaries and keeps a connection to each.
 
 mod address;

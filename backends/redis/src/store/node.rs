@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One Redis server, and the checks that it must pass before it is trusted with counts.
 
 use redis::InfoDict;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Walks the keys of every primary.
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Asks Sentinels where the primary is.
 
 use std::time::Duration;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Redis Cluster's hash slots.
 
 use std::ops::RangeInclusive;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keeps witnesses up to date, as `lua/witness.lua` describes them.
 
 use velocity_backend_sdk::Result;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The links to the store fail. No payload is damaged, and none passes for absent.
 
 use velocity_sandbox::LinkFault;

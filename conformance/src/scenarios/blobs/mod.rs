@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The `blobs` interface, rule by rule.
 
 mod faults;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Writing, reading and deleting payloads.
 
 use velocity_sandbox::Fault;

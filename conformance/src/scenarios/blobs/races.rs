@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Several instances work on one upload at once.
 
 use super::payloads::unless_refused;

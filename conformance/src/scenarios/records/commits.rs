@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a commit stores, and under which conditions.
 
 use velocity_sandbox::contract::records::{

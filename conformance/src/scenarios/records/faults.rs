@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The links to the store fail. Every verdict stays true, and no item passes for absent.
 
 use std::slice::from_ref;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Several instances commit at once, as those of several servers do.
 
 use std::cell::Cell;

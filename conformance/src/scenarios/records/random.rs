@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Seeded random calls, judged by the reference model. Few keys make for many collisions.
 
 use rand::rngs::StdRng;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Listing a partition.
 
 use velocity_sandbox::contract::records::MAX_PAGE_ITEMS;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Expiry, deadlines, and the clock that decides them.
 
 use std::time::Duration;

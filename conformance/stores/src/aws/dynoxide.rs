@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One dynoxide server, which emulates DynamoDB.
 
 use std::process::Stdio;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Just enough HTTP/1.1 to look into a store, and to stand in front of one.
 
 use std::io::{BufRead, BufReader, Read, Write};

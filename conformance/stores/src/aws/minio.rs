@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One MinIO server, which speaks S3.
 
 use std::fs::{self, File};

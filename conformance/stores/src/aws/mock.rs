@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Stands in front of an emulator, and does what no emulator does: throttle, conflict and fail.
 
 use std::io::BufReader;

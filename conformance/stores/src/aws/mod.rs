@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Stand-ins for AWS: MinIO for S3, dynoxide for DynamoDB, and a mock for what neither ever does.
 
 mod dynoxide;

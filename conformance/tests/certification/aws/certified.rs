@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The kit's verdict on both backends.
 
 use velocity_test_stores::{Dynoxide, Minio};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Each source of credentials signs requests, is renewed in time, and is never shown.
 
 use std::fs;

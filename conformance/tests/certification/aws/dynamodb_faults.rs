@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What DynamoDB does under strain ends in the right value or a typed failure, and counts once.
 
 use std::sync::mpsc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the two backends stored in each version of their format still opens.
 
 use velocity_test_stores::{Dynoxide, Minio};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The `dynamodb` and `s3` backends, on emulators and behind a scripted mock.
 
 mod certified;

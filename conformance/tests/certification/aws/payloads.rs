@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What payloads do on S3, beyond what the kit can see.
 
 use velocity_sandbox::Instance;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The requests that events take. The costs on the backends' pages follow from these counts.
 
 use std::sync::{Arc, Mutex};

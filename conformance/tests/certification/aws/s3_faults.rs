@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What S3 does under strain ends in the right value or a typed failure, and counts once.
 
 use velocity_sandbox::contract::{ErrorKind, Scope, Status};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Settings and stores that would not work, or would lose counts, are refused with their cause.
 
 use serde_json::json;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What stays in the stores: no more than is needed, no less, and nothing after a purge.
 
 use std::collections::BTreeSet;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Instances of the two backends, and a plan to count with.
 
 use std::sync::{Arc, LazyLock};

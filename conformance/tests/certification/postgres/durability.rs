@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a crash keeps, and how a loss is owned up to.
 
 use velocity_sandbox::Fault;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One instance of the backend, with a plan that has every kind of series.
 
 use std::sync::{Arc, LazyLock};

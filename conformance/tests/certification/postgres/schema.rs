@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Creating the schema, and opening one that exists.
 
 use futures_util::future::join_all;

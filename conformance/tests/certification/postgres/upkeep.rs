@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Races, expiry and damage.
 
 use futures_util::future::join_all;

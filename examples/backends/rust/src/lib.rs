@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A Velocity backend that counts in its own memory.
 //!
 //! The SDK's `Rulebook` holds every rule of counting. This file answers the host's calls with it,

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The data of one namespace: a cell for each series and subject, and a claim for each
 //! idempotency key.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The fastest that any HTTP service on hyper could be: it reads the body and answers `{}`.
 
 use std::net::Ipv4Addr;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Two rate limiters in Rust: ThrottleCrab's server, and Limitador as a library.
 
 use std::collections::HashMap;

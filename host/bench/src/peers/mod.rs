@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The other side of each comparison: what users would run instead, or the most that could be had.
 
 pub(crate) mod floor;

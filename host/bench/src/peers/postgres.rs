@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a careful user writes by hand for PostgreSQL, under `pgbench`, with no HTTP at all.
 
 use std::process::Command;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An upload and a download straight to the S3 server, with no signature and no checksum.
 
 use anyhow::{Result, ensure};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An operator's work, through the command line and so through HTTP too.
 
 use std::fs::{self, File};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Record and query over HTTP, at the top rate.
 
 use anyhow::Result;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! How long a caller waits.
 
 use std::cell::RefCell;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The engine crate, in this process, with no HTTP.
 
 use std::time::Instant;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Velocity's side of each comparison. Every run checks its results, so one that loses events fails.
 
 pub(crate) mod bulk;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Live traffic in `beta`, while `acme` presses on the same server and store.
 
 use std::time::Duration;

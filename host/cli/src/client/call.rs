@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One request, from its parts to its reply's head.
 
 use std::fmt::Display;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A connection to the server, with TLS if its URL asks for it.
 
 use std::io;

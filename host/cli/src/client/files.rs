@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where uploads come from and downloads go. For both, `-` is the standard stream.
 
 use std::fs::{self, File};

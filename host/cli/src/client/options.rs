@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Which server to call, and as whom.
 
 use std::path::PathBuf;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Results go to standard output, and progress to standard error.
 
 use std::io::{self, Write};

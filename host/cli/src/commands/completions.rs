@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `velocity completions`.
 
 use std::io::{self, Write};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `velocity record` and `velocity query`.
 
 use std::collections::BTreeMap;

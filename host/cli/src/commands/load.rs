@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `velocity import` and `velocity seed`.
 
 use std::path::PathBuf;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The subcommands, one to a file.
 
 mod audit;

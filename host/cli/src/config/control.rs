@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The `control` setting: which backend keeps feature history, the audit log and gate state.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The Version Gate's settings: `snapshots`, `gate` and `participants`.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The `http` section: what the server allows any client.
 
 use velocity_document::Value;

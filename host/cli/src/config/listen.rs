@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Where the server listens.
 
 use std::net::{AddrParseError, IpAddr, Ipv4Addr, SocketAddr};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads the configuration file. What is sound in a faulty file is kept, so that its backends and
 //! feature files are checked in the same run.
 

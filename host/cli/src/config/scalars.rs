@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The kinds of single value that several parts of the configuration take.
 
 use std::path::{Path, PathBuf};

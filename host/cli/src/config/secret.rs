@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Secrets, given as text or as `{file: path}`.
 
 use std::path::{Path, PathBuf};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The `tls` section.
 
 use std::path::{Path, PathBuf};

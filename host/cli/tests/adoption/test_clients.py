@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """Gives each generated client's own tests a real server."""
 
 import json

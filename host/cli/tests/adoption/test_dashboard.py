@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """The Grafana dashboard asks only for metrics and labels that a server has."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """examples/deploy, against its formats' schemas and against the server. No container is run."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """examples/fraud-check. The guide in docs/clients.md runs it as a program."""
 
 from collections.abc import Iterator

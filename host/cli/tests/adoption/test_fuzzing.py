@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """Requests made up from the OpenAPI document get no 5xx, and no reply that it does not describe."""
 
 import json

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """Follows the guides: each page's `sh` blocks run in order, in one shell and an empty directory.
 
 A `text` block is what the block before it prints, where `...` stands for anything. A block that

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """What any page links to, and each command and option that it names, exists."""
 
 import re

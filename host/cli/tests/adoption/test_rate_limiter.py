@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """examples/rate-limiter."""
 
 from collections import Counter

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keys, roles and namespaces.
 
 use serde_json::{Value, json};

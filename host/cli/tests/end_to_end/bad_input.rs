@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Bad input gets a problem that names the field, and nothing is written.
 
 use serde_json::{Map, Value, json};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `record` and `query`, and what all the client commands share.
 
 use std::process::Command;

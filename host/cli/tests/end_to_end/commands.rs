@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `dev`, `init` and `check`, used as a newcomer would use them.
 
 use std::fs::{self, File};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Many callers, through two servers on one Redis.
 
 use std::thread;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Slow clients, and too many clients.
 
 use std::time::{Duration, Instant};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What callers get back, on each backend.
 
 use serde_json::{Value, json};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The definitions and the capabilities.
 
 use crate::harness::Setup;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The end of a server.
 
 use std::net::TcpStream;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One event counts on Redis, PostgreSQL, DynamoDB and S3, and each store fails alone.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Logs are structured, and hold nothing that a caller or a configuration confides.
 
 use serde_json::{Value, json};

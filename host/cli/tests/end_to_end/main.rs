@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The real `velocity` binary, over HTTP, on real stores.
 //!
 //! Every reply that any test gets is also checked against the server's OpenAPI document.

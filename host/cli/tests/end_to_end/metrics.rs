@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What Prometheus is told.
 
 use serde_json::json;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A store that fails gives typed failures on time, never 0, and service resumes by itself.
 
 use std::time::{Duration, Instant};

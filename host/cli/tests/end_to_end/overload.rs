@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A namespace that asks for too much is refused at once, and the others are not.
 
 use serde_json::json;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `backend new` and `backend inspect`, used as a backend's author would use them.
 
 use std::fs;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Personal data reaches neither the store nor the log, and hashes need their secret.
 
 use serde_json::json;

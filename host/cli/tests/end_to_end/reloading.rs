@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keys and certificates follow their files, and a faulty file changes nothing.
 
 use std::fs;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Finds where JSON values end, in an array or one after another. Their syntax is left to others.
 
 use std::mem::take;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Cuts a stream of any length into its entries, and holds only one of them at a time.
 //!
 //! The first line that can begin a format tells which it is: JSON with an entry on each

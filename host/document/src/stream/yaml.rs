@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Finds YAML entries by their indentation, and parses each alone, so that a mistake spoils one.
 
 use std::collections::HashMap;

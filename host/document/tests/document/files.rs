@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use std::fs;
 use std::os::unix::fs::symlink;
 

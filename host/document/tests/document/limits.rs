@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use velocity_document::MAX_DOCUMENT_BYTES;
 
 use crate::{pairs, read};

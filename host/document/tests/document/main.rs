@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads documents the way that feature files and configurations are read.
 
 mod files;

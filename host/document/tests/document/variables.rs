@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use velocity_document::{Source, Value};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What goes into a backend's queue, and what comes back.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The jobs that wait for one kind of call, in a line for each namespace.
 
 use std::collections::VecDeque;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A backend's upkeep: health, activation and sweeping, one background call at a time.
 //!
 //! Only this task activates plans, so a superseded plan is never activated after its successor.

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A backend at work: a queue in front of a pool of instances, and the upkeep of its store.
 
 mod job;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! How fast a backend works off its queue.
 //!
 //! A bound on size is not enough for a slow backend. Once a line holds more than a deadline's worth

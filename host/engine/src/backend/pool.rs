@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a backend's callers, workers and maintenance share.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The bounded, fair queue between callers and a backend's instances.
 //!
 //! There is no timer: a lone job leaves at once, and jobs that arrive while every instance is busy

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The queue, with the test as its worker and time paused.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An instance, with the plans that it knows.
 
 use std::sync::{Arc, Weak};

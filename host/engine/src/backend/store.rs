@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One namespace's way to a backend's records and payloads.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One instance's loop: take a turn from the queue, make the call, hand out the reply.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The audit log: one entry for each operation, numbered without gaps.
 
 use jiff::Timestamp;

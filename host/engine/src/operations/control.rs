@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One namespace's records on the control backend.
 //!
 //! | Partition | Key | Holds |

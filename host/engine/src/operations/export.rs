@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Pages a namespace's counter state out of its backends, as NDJSON.
 
 use std::collections::{BTreeMap, VecDeque};

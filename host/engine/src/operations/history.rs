@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Every version of a namespace's features, and which one is current.
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Counts a stream of events, a batch at a time, in the background lane.
 
 use std::mem::take;

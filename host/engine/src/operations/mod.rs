@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What operators do to a namespace. Each operation is in the audit log before it has any effect.
 
 mod audit;

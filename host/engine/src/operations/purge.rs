@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Erases a subject or a namespace on every backend, and proves that nothing is left.
 
 use std::collections::BTreeMap;

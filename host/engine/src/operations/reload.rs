@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Changes features through the control backend, and follows the changes that others make.
 
 use std::sync::Arc;

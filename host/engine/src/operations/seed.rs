@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Writes history directly: buckets that an operator computed, or the lines of an export.
 
 use std::collections::BTreeMap;

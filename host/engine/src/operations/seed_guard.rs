@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keeps an export from being added to the very counts that it was made of.
 //!
 //! That could happen on the backend that it came from, and on one whose counts were copied to that

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks what a seed is sent against a feature, and turns it into what the backend stores.
 
 use std::borrow::Cow;

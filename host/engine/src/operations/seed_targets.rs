@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One feature that a seed writes to, on the backend that takes its entries.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The lines of an export, which a seed reads back.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reloads a feature file when its content changes.
 //!
 //! The file is read by its path, again and again. Unlike notifications, that sees every way to

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Which features an event counts for, and which it gets back.
 
 use super::*;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The whole engine, over the real `memory` component.
 
 mod matching;

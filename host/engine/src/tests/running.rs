@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Batches, reloads and plans.
 
 use futures_util::future::join_all;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Holds a feature against what its backend declares.
 
 use velocity_document::{Fields, Value};

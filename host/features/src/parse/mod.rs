@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads a feature file. Each check runs as soon as the fields that it needs are sound, so one
 //! mistake neither hides another nor causes one.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The fields that say which events a feature counts, and under which subject.
 
 use std::collections::BTreeSet;

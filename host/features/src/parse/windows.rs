@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A feature's windows, with their bucket and time zone.
 
 use std::collections::HashMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use jiff::Timestamp;
 use jiff::tz::TimeZoneDatabase;
 use proptest::prelude::*;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use std::collections::HashSet;
 
 use velocity_features::FeatureSet;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use proptest::prelude::*;
 use velocity_features::{Length, LengthError};
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads feature files against backends with known capabilities.
 
 mod calendars;

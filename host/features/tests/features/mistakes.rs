@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use velocity_features::{FeatureSet, Source};
 
 use crate::{file_with, parse};

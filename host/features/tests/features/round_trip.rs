@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use proptest::prelude::*;
 use serde_json::json;
 use velocity_features::{FeatureSet, Source};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What may be done with a session once it has begun.
 
 use super::{

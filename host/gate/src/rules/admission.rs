@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Who may begin. Each list of checks is in the order in which refusals are given.
 
 use super::{Base, Begin, Callbacks, Kind, Refusal, Resource, Session, SessionId, State, Version};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The parts of a snapshot.
 
 use serde::{Deserialize, Serialize};

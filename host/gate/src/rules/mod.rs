@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The gate's rules, as one pure function of what is stored, a request and the time.
 
 mod acting;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a resource is created with, and keeps.
 
 use std::collections::BTreeSet;

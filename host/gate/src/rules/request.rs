@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the rules are asked, and what they answer.
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A resource's state, whose size does not depend on its history.
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One client's leased turn at a resource.
 
 use std::fmt;

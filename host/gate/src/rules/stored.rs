@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Published snapshots, and which one a reader gets.
 
 use serde::{Deserialize, Serialize};

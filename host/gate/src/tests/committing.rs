@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Decisions meet a store that is shared, slow or silent.
 
 use futures_util::future::join_all;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One resource's records as plain values, for running the rules with no store.
 
 use std::collections::BTreeMap;

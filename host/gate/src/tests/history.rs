@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What must hold of any history of one resource, as its clients saw it.
 //!
 //! The search judges every history of the rules by this, and the end-to-end race judges the one

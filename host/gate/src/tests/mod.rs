@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 mod committing;
 mod desk;
 mod history;

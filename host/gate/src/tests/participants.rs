@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Callbacks, and what their failures do to a session.
 
 use std::time::Duration;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Gates on the real memory backend, each behind a switchboard that can fail in a chosen way.
 
 use std::collections::BTreeSet;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The rules, one by one. `search` tries them in every order.
 
 use super::desk::{Desk, request, session_id};

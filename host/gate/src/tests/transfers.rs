@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Uploads, downloads and the clean-up, with crashes and damage.
 
 use std::time::Duration;

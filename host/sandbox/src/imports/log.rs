@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `log`: a backend's lines, capped and without its secrets.
 
 use std::time::{Duration, Instant};

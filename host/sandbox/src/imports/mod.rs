@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Everything that a component can call, one module for each capability.
 
 pub(crate) mod http;

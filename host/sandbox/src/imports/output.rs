@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Standard output and standard error, which go to the backend's log line by line.
 
 use std::io;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `secrets`: the current value of a credential that the configuration names.
 
 use super::log::{self, Level};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `tcp`: connections to granted endpoints.
 
 use std::io;

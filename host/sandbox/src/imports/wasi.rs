@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! WASI: clocks and randomness work. Files, the environment and sockets are there, but empty.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An opened backend, with a method for each function of the contract.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A socket that counts against its instance's connections.
 
 use std::io;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The only way from a guest to the network. `tcp` and `wasi:http` both go through it.
 
 mod link;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Applies the conformance kit's [`LinkFault`]s to one socket, and counts its traffic.
 
 use std::future::poll_fn;

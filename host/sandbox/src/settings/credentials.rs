@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Finds the credentials that an operator wrote into a backend's URL and options.
 
 use percent_encoding::percent_decode_str;

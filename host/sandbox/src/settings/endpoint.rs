@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A host and port, in one spelling, so that what is checked is what is dialled.
 
 use std::fmt;

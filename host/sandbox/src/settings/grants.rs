@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The endpoints that a backend may connect to.
 //!
 //! Names are matched as names and addresses as addresses. Resolving a name to see whether it falls

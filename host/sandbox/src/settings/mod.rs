@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the operator tells a backend, and allows it.
 
 mod credentials;

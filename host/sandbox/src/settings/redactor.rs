@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Makes a backend's text safe to show: no secrets, no control characters, and a bounded length.
 
 use std::collections::VecDeque;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A credential that a backend asks for by name.
 
 use std::path::PathBuf;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Which certificate authorities a TLS client trusts.
 
 use std::error::Error;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks calls of `blobs`, and their replies.
 
 use super::{count, require};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks batches and their replies.
 
 use super::{Plans, SeriesShape, count, instant, require, value};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks replies against the calls that they answer, so that no caller has to.
 
 pub(crate) mod blobs;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks calls of `records`, and their replies.
 
 use super::{count, instant, require};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks exported state.
 
 use std::collections::HashSet;

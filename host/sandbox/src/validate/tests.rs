@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use super::*;
 use crate::contract::{
     Batch, Change, Claim, Content, Entry, Error, ErrorKind, Event, Mark, Outcome, Page, Precision,

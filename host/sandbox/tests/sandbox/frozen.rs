@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A plugin that was built for version 1.0.0 of the contract keeps working.
 //!
 //! The file is the puppet as it was then, and is never built again. It exports every interface and

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A guest reaches nothing of the machine but clocks and its own secrets.
 
 use std::io::ErrorKind;

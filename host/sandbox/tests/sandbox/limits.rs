@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Each limit, met and exceeded.
 
 use std::time::{Duration, Instant};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The faults that the conformance kit puts on any backend's links.
 
 use std::time::{Duration, Instant};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Which files are taken as backends, and where their compiled code is kept.
 
 use std::fs::{self, Permissions};

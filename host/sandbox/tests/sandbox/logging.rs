@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a guest's text looks like by the time that it reaches the log or a caller.
 
 use std::io::{self, Write};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Proves that the sandbox holds, with a real component that misbehaves on command.
 
 mod frozen;

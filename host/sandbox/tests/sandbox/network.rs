@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Granted endpoints, over `tcp` and `wasi:http`.
 
 use tokio::io::AsyncWriteExt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Drives the component in `tests/puppet`.
 
 use std::sync::{Arc, LazyLock};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Replies from a real guest are checked before a caller sees them.
 
 use velocity_sandbox::contract::records::Lookup;

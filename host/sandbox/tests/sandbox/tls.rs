@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! TLS, which the host does and always verifies.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Calls participants over HTTP. Their addresses come only from the configuration.
 
 use std::collections::BTreeSet;

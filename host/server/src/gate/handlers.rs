@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Turns a request into a call of the gate, and its answer into a reply.
 
 use http::{HeaderName, HeaderValue, StatusCode};

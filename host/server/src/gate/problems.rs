@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The code and the status of each of the gate's errors.
 
 use http::StatusCode;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Components on their way in and out.
 
 use futures_util::{StreamExt, TryStreamExt, stream};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the gate's replies show. Only [`grant`] shows a token.
 
 use serde_json::{Value, json};

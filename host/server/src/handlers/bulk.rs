@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Import, seed and export, which stream.
 
 use futures_util::{FutureExt, StreamExt, stream};

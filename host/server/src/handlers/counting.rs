@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Record and query, one event or a batch.
 
 use bytes::Bytes;

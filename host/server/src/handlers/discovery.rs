@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What callers can learn about the API and the backends.
 
 use std::collections::BTreeMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Purges, and the audit log that shows them.
 
 use hyper::body::Incoming;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads and replaces a namespace's definitions.
 
 use http::header::{ACCEPT, ETAG, IF_MATCH, IF_NONE_MATCH, VARY};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What each route does, once its caller has been let in.
 
 mod bulk;

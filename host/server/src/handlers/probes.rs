@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Liveness and readiness.
 
 use serde_json::json;

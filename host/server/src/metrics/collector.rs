@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads the counters and the engine's state at each scrape.
 
 use std::collections::BTreeSet;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A histogram of atomic counters. The library's own takes a lock for each observation.
 
 use std::fmt;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `/metrics`, on a listener of its own, so that a full API does not hide its own numbers.
 
 use std::convert::Infallible;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Prometheus metrics.
 //!
 //! Every label's value comes from the configuration or from a fixed list, never from a request.

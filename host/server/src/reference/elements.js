@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 // Builds elements. Text from the document or from a reply only ever becomes text nodes.
 
 /** @typedef {Node | string | undefined} Content */

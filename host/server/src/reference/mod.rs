@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The API reference: one page that draws `/openapi.json`, and loads nothing else.
 
 use std::sync::LazyLock;

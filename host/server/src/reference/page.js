@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 // Lays out the page: the routes by tag, then the schemas.
 
 /** @param {Route} route */

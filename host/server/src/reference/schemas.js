@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 // Reads the OpenAPI document, and describes its schemas.
 
 /**

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 // Sends a request from the page. The key stays in its field, and is never stored.
 
 const keyField = element("input", { type: "password", autocomplete: "off" });

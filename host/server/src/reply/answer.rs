@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An engine's answer, as JSON.
 
 use velocity_engine::{Answer, FeatureAnswer, Mode, Outcome, Values, WindowFailure, WindowValue};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A reply's body: one buffer, or a stream that the client can tell from a broken one.
 
 use std::io::{self, Cursor};

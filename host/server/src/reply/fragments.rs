@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The parts of an answer that depend only on the definitions, rendered once for each version.
 
 use std::sync::Arc;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A buffer of JSON, for replies that are mostly constant text.
 
 use serde::Serialize;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Prints instants. A reply has two for each window, but few different seconds among them, and
 //! the next reply has the same ones. So jiff prints each second once, and the text is kept.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Collects a body, within its limit and its deadline.
 
 use bytes::Bytes;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The body of an import or a seed: a stream of entries, each with its place.
 
 use std::vec;

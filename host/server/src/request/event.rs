@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The body of a record or a query, and of a batch of them.
 
 use std::borrow::Cow;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The bodies of the gate's requests. The gate itself checks names and limits.
 
 use std::str::FromStr;

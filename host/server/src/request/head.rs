@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Headers and query parameters.
 
 use std::borrow::Cow;

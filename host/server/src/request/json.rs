@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! JSON, one level at a time.
 //!
 //! serde_json checks the syntax and finds where each value ends, without recursion and without

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Reads what a caller sent. Each mistake becomes a problem that names its field.
 
 mod body;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The body of a purge.
 
 use std::borrow::Cow;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Bounds the memory that one namespace's request bodies hold together.
 
 use std::sync::atomic::{AtomicUsize, Ordering};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One line of a seed: a bucket, or a line of an export.
 
 use velocity_engine::{Amount, AmountError, Bucket, BucketContent, Dimensions, ExportLine, Limits};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Bodies, good and bad.
 
 use proptest::prelude::*;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A body of any size, read a chunk at a time.
 
 use std::time::Duration;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Services that issue temporary credentials.
 
 use aws_credential_types::Credentials;

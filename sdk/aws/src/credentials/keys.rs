@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keys that the operator hands over: in the configuration, or in files that are read again.
 
 use aws_credential_types::Credentials;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Credentials, from the one source that the operator configured. Nothing is ever probed.
 
 mod issuers;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An account while it is worked on.
 
 use std::cmp::Reverse;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A namespace's catalog, which is stored with what must hold for its data to be found whole.
 
 use std::num::NonZeroU16;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Batches of events.
 
 use std::collections::BTreeSet;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One call's work: rounds of reading, deciding and writing, for all of its groups at once.
 
 use std::collections::BTreeMap;

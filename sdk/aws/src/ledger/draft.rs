@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One atomic step, worked out in memory on what is known of the store.
 
 use std::collections::btree_map::Entry;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Purges, and the expiry of accounts that nobody writes any more.
 
 use std::collections::BTreeSet;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Tasks that share documents, and so run in order, as many to an atomic step as fit.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What one call has read from the store, or written to it.
 
 use std::cell::OnceCell;

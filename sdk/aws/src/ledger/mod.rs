@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Counting on a store that can only get, put on a condition, and list.
 //!
 //! The cells of one subject and one `per` combination are an *account*, and accounts are stored in

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Seeds and exports.
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The stored form of accounts.
 
 use std::collections::BTreeMap;

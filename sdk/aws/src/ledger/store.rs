@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What a store has to do, and where things are in it.
 
 use std::num::NonZeroU16;

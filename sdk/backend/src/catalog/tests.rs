@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 use super::*;
 
 const SERIES: Hash = Hash { high: 1, low: 2 };

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The stored form of cells: a small head, and pages that are read only when needed.
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One series for one subject and one `per` combination.
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The history of a distinct count: exact members, and sketches where they became too many.
 
 use serde::{Deserialize, Serialize};

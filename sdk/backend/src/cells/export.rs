@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Turns cells into the entries of an export.
 
 use foldhash::HashMap;

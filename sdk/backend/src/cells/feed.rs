@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the cells of one series must keep.
 
 use crate::{Aggregation, Instant, Track, Window};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The exact part of a distinct count.
 
 use std::ops::Range;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! All of counting, for a store that only has to keep values by key.
 //!
 //! A [`Cell`] is the history of one series for one subject, with every rule about windows, caps,

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The parts of a cell that can stay in the store until they are needed.
 
 use std::cell::RefCell;

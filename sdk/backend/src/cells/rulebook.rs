@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Applies events and seeds to the cells and claims of one namespace.
 
 use foldhash::HashMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The history of a count or a sum.
 
 use std::collections::BTreeMap;

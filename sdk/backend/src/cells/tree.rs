@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An ordered map that also gives the total weight from any key on.
 
 use std::ops::Range;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 // The generated client, against a running `velocity dev`.
 
 import assert from "node:assert/strict";

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Runs the user's command, so that nothing of it outlives the lease.
 
 use std::ffi::OsString;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Gets a session, keeps it alive, and ends it.
 //!
 //! A lease is counted on this machine's clock from when its request was sent, which is never later

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `create`, `list` and `status`.
 
 use hyper::Method;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `write`, `read` and `recover`. Standard output is left to the command.
 
 use std::ffi::OsString;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `snapshot push`, `pull` and `show`.
 
 use std::ffi::{OsStr, OsString};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The stores that a campaign runs on, and what can go wrong with each.
 
 use std::thread;

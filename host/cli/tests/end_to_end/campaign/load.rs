@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Keyed events, sent until they are counted, whose sums show how often each one was.
 //!
 //! A card has a run of events, of which the nth is worth 4^n. So the card's sum, in base 4, has a

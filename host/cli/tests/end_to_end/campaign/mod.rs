@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Two servers under keyed load, while servers are killed, the store fails and links break.
 //!
 //! `CAMPAIGN_SEED` and `CAMPAIGN_ROUNDS` choose the faults; `make campaign` runs many. Each round

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `velocity gate`, and the example that is made of it.
 
 use std::fs;

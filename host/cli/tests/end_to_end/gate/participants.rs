@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Callbacks to a real listener.
 
 use std::collections::HashMap;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! 32 clients race through two servers, while those are killed and the database restarts.
 
 #[path = "../../../../gate/src/tests/history.rs"]

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Writes, live reads and recoveries, as they look on the wire.
 
 use velocity_test_stores::wait_until;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Components up and down, and what the database holds afterwards.
 
 use sha2::{Digest, Sha256};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! One keep-alive connection. It writes requests as given, so they can be malformed or slow.
 
 use std::collections::HashMap;

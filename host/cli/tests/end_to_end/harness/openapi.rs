@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Checks replies against the OpenAPI document.
 //!
 //! It is stricter than JSON Schema: a member that the document does not list is an error, and so

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A `velocity serve` process, with its files in a temporary directory.
 
 use std::fs::{self, File};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Streaming imports.
 
 use serde_json::{Value, json};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! An export, seeded into another backend.
 
 use serde_json::{Value, json};

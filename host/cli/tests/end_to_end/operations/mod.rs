@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What operators do: reload features, import, seed, export, purge, and read the audit log.
 
 mod audit;

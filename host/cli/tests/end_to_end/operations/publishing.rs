@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Features that are replaced through the API.
 
 use std::collections::{BTreeMap, BTreeSet};

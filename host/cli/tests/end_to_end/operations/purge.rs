@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Erasure.
 
 use jiff::{SignedDuration, Timestamp};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Seeding buckets, and declaring history complete.
 
 use jiff::{SignedDuration, Timestamp};

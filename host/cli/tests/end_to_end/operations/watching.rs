@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Features that come from a watched file.
 
 use std::fs;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A cluster of three primaries.
 
 use std::collections::BTreeSet;

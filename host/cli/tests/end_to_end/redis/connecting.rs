@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Users, passwords, database numbers and TLS.
 
 use std::fs;

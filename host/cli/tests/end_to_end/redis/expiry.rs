@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Nothing outlives its windows and its idempotency key.
 
 use serde_json::json;

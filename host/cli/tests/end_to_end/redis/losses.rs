@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Whatever may have lost writes turns values partial, and nothing else does.
 
 use velocity_test_stores::{RedisServer, wait_until};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Redis as it is deployed: with logins and TLS, sharded, and failing over.
 
 mod cluster;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Rules broken on purpose, by tampering with what the real ones see and decide.
 
 use crate::rules::{self, Command, Facts, Kind, Request, Session, Step, Time};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Every order of requests, expiries, slow commits and clock steps, within bounds, run through the
 //! real rules.
 

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A store, its clock, and what the clients have seen.
 //!
 //! The history's clock counts admissions, twice each, so that orders which admit the same sessions

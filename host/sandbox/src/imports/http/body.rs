@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A response body under the guest's `between-bytes-timeout`.
 
 use std::pin::Pin;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Gives the HTTP pool its connections, through the same grants as `tcp`.
 
 use std::pin::Pin;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! `wasi:http`: requests to granted endpoints, over a pool of connections for each instance.
 
 mod body;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! What the puppet can be told to do.
 
 use std::hint::black_box;

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The exports for counting. The option `answer` picks how they break the contract.
 
 use std::sync::OnceLock;

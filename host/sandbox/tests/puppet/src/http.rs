@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A request through `wasi:http`.
 
 use wasip2::http::outgoing_handler;

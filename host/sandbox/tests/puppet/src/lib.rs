@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! A backend that does as the sandbox's tests say. It uses no SDK, which would keep it honest.
 //!
 //! `counters.purge` carries the commands: the namespace is the command, and the cursor is its output.

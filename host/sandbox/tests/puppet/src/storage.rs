@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! The exports for records and blobs, which keep nothing.
 
 use crate::bindings::exports::velocity::backend::blobs::{self, Payload, Upload};

@@ -1,3 +1,4 @@
+// SPDX-License-Identifier: BSD-3-Clause
 //! Commands for the `tcp` import. They act on the newest connection, and all stay open.
 
 use std::cell::RefCell;
