@@ -9,7 +9,10 @@ use crate::harness::{KEY, Setup};
 #[test]
 fn neither_redis_nor_the_log_holds_anything_raw() {
     let redis = RedisServer::start();
-    let server = Setup::redis(redis.port()).start();
+    // The control backend keeps the definitions as they were written, with the values of a `where`.
+    let mut setup = Setup::redis(redis.port()).with_memory_beside();
+    setup.config["control"] = json!("ram");
+    let server = setup.start();
     let mut client = server.client();
     let [card, ip, merchant, key] = ["4111-personal", "203.0.113.7", "corner-shop", "payment-8151"];
     let mut event = json!({

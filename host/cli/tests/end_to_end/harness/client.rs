@@ -72,18 +72,22 @@ impl Client {
         body: &[u8],
     ) -> Reply {
         let length = body.len().to_string();
-        self.write_head(method, target, &[headers, &[("Content-Length", &length)]].concat());
-        self.write(body);
+        let head = self.head(method, target, &[headers, &[("Content-Length", &length)]].concat());
+        // In one piece: the server closes a connection whose request it refuses before the body is there.
+        self.write(&[head.as_bytes(), body].concat());
         self.read()
     }
 
     pub(crate) fn write_head(&mut self, method: &str, target: &str, headers: &[(&str, &str)]) {
+        let head = self.head(method, target, headers);
+        self.write(head.as_bytes());
+    }
+
+    fn head(&mut self, method: &str, target: &str, headers: &[(&str, &str)]) -> String {
         let key = self.key.as_deref().map(|key| ("X-API-Key", key));
         let lines = headers.iter().chain(&key).map(|(name, value)| format!("{name}: {value}\r\n"));
-        let head =
-            format!("{method} {target} HTTP/1.1\r\nHost: test\r\n{}\r\n", String::from_iter(lines));
         self.asked = (method.to_owned(), target.to_owned());
-        self.write(head.as_bytes());
+        format!("{method} {target} HTTP/1.1\r\nHost: test\r\n{}\r\n", String::from_iter(lines))
     }
 
     pub(crate) fn write(&mut self, bytes: &[u8]) {
