@@ -114,7 +114,10 @@ impl Deployment {
             for (index, (card, sent)) in cards.iter().enumerate() {
                 let windows = &reply["results"][index]["features"]["card.count"]["windows"];
                 let counted = &windows[self.workload.checked_window()]["value"];
-                ensure!(*counted == sent.to_string(), "card {card} has {counted} of {sent} events");
+                ensure!(
+                    *counted == json!(sent.to_string()),
+                    "card {card} has {counted} of {sent} events"
+                );
             }
         }
         Ok(())
