@@ -59,7 +59,7 @@ impl Backend for S3 {
             durability: Some(Durability::LosesNothing),
             // A second instance would race the first for every shard.
             instances: Some(1),
-            blob_instances: Some(8),
+            blob_instances: Some(4),
             deadline_ms: Some(5_000),
             blobs: Some(blobs::SUPPORT),
             ..Capabilities::default()

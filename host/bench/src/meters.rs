@@ -43,11 +43,16 @@ pub(crate) fn memory_mb(process: u32, line: &str) -> Result<f64> {
 
 /// User and system time of a process and all its children, ended or not.
 fn cpu_us(process: u32) -> Result<f64> {
+    // A child that ends while it is being read has its time added to its parent's.
+    read_cpu_us(process).or_else(|_| read_cpu_us(process))
+}
+
+fn read_cpu_us(process: u32) -> Result<f64> {
     let stat = fs::read_to_string(format!("/proc/{process}/stat"))?;
     let (_, fields) = stat.rsplit_once(')').context("a process's statistics")?;
     let ticks: Result<f64, _> =
         fields.split_whitespace().skip(11).take(4).map(str::parse::<f64>).sum();
     let children = fs::read_to_string(format!("/proc/{process}/task/{process}/children"))?;
-    let children = children.split_whitespace().map(|child| cpu_us(child.parse()?));
+    let children = children.split_whitespace().map(|child| read_cpu_us(child.parse()?));
     Ok(ticks? * MICROSECONDS_PER_TICK + children.sum::<Result<f64>>()?)
 }

@@ -25,7 +25,7 @@ use crate::rejection::Rejection;
 
 const MAX_ID_BYTES: usize = 128;
 /// A live request may wait for a whole call, so calls are short while there is live traffic.
-const TOUCHES_BESIDE_LIVE_TRAFFIC: usize = 64;
+const TOUCHES_BESIDE_LIVE_TRAFFIC: usize = 32;
 const TOUCHES_ALONE: usize = 1_024;
 /// Live traffic counts as gone once there has been none for this long.
 const QUIET_TIME: Duration = Duration::from_secs(2);
