@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! A backend at work: a queue in front of a pool of instances, and the upkeep of its store.
 
+mod gathering;
 mod job;
 mod lane;
 mod maintenance;

@@ -14,6 +14,7 @@ use tokio::time::{Instant, timeout_at};
 use velocity_sandbox::Fault;
 use velocity_sandbox::contract::records::{self, Commit, Found, Lookup, Verdict};
 
+use super::gathering::Gathering;
 use super::job::{Chore, Delivery, Job, Parcel, Plan, Request};
 use super::lane::{Lane, LineFull, Queued};
 use super::pace::Pace;
@@ -46,6 +47,7 @@ pub(super) struct Queue {
 
 struct Lanes {
     writes: Lane<Job>,
+    gathering: Gathering,
     reads: Lane<Job>,
     lookups: Lane<Request<Lookup>>,
     commits: Lane<Request<Commit>>,
@@ -73,6 +75,7 @@ impl Queue {
             bounds,
             lanes: Mutex::new(Lanes {
                 writes: Lane::new(tenants),
+                gathering: Gathering::new(instances),
                 reads: Lane::new(tenants),
                 lookups: Lane::new(tenants),
                 commits: Lane::new(tenants),
@@ -208,6 +211,19 @@ impl Queue {
         }
     }
 
+    /// Runs a call that writes for so many requests. Meanwhile, later ones may be left to gather.
+    pub(super) async fn writing(&self, requests: usize, call: impl Future<Output = ()>) {
+        {
+            let mut lanes = self.lanes.lock();
+            let waiting = lanes.writes.waiting();
+            lanes.gathering.begin_call(requests, waiting);
+        }
+        call.await;
+        let mut lanes = self.lanes.lock();
+        lanes.gathering.end_call(requests);
+        self.summon(lanes);
+    }
+
     fn take_turn(&self, call: &mut Vec<Job>) -> Option<Turn> {
         let mut lanes = self.lanes.lock();
         let turn = lanes.take_turn(self.bounds.max_call_touches, call);
@@ -248,7 +264,7 @@ impl Queue {
 impl Lanes {
     fn live_work(&self) -> [bool; 4] {
         [
-            self.writes.has_work(),
+            self.writes.has_work() && self.gathering.is_enough(self.writes.waiting()),
             self.reads.has_work(),
             self.lookups.has_work(),
             self.commits.has_work(),

@@ -39,11 +39,13 @@ impl Worker {
     }
 
     pub(super) async fn run(mut self) {
-        let mut call = Vec::new();
+        let (pool, mut call) = (self.pool.clone(), Vec::new());
         loop {
             for _ in 0..TURNS_PER_RELEASE {
                 match self.pool.queue.next_turn(&mut call).await {
-                    Turn::Apply => self.serve(&mut call, true).await,
+                    Turn::Apply => {
+                        pool.queue.writing(call.len(), self.serve(&mut call, true)).await
+                    }
                     Turn::Read => self.serve(&mut call, false).await,
                     Turn::Get(requests) => {
                         let (lookups, replies) = split(requests);
