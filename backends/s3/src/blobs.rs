@@ -9,7 +9,8 @@ use velocity_backend_sdk::{BlobSupport, Blobs, Error, Payload, Result, Upload};
 use crate::S3;
 use crate::bucket::{is_absent, parse, required_header};
 
-const CHUNK_BYTES: u64 = 8 << 20;
+/// The smallest part that S3 takes, since each instance and each transfer holds several.
+const CHUNK_BYTES: u64 = 5 << 20;
 const MOST_PARTS: u64 = 10_000;
 
 pub(crate) const SUPPORT: BlobSupport =

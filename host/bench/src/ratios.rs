@@ -29,7 +29,7 @@ fn fraud() -> Vec<Comparison> {
     let on_postgres = |traffic| Run::new(FraudTumbling, Store::postgres, traffic);
     let after_a_million = Run { earlier_events: 1_000_000, ..on_redis(HOT) };
     vec![
-        recording("fraud on Redis", on_redis(MANY))
+        recording("fraud on Redis, many cards", on_redis(MANY))
             .against("hand-written Lua", || redis::lua(MANY))
             .goal(RATE, TimesAtLeast(2.0))
             .goal(STORE_CPU, TimesAtMost(0.33))
@@ -49,7 +49,7 @@ fn fraud() -> Vec<Comparison> {
         )
         .against("without", move || on_redis(MANY).record())
         .goal(RATE, TimesAtLeast(0.75)),
-        recording("fraud on PostgreSQL", on_postgres(MANY))
+        recording("fraud on PostgreSQL, many cards", on_postgres(MANY))
             .against("hand-written SQL", || postgres::fraud(MANY))
             .goal(RATE, TimesAtLeast(2.0)),
         recording("fraud on PostgreSQL, one hot card", on_postgres(HOT))

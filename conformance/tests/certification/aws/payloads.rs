@@ -24,16 +24,16 @@ async fn a_payload_is_one_exact_version_and_deleting_it_leaves_nothing() {
     let server = Minio::start();
     let mut s3 = open(&S3, settings(server.url(), &server.options())).await;
     s3.check_health().await.unwrap();
-    let chunk = vec![7; 8 << 20];
+    let chunk = vec![7; 5 << 20];
     let payload = store(&mut s3, "acme/one", &[&chunk, b"end"]).await;
     store(&mut s3, "acme/one/more", &[b""]).await;
     assert_eq!(server.versions(KEY), [(KEY.to_owned(), payload.token.clone())]);
 
     server.request("PUT", &format!("/{KEY}"), "an impostor");
     server.request("DELETE", &format!("/{KEY}"), "");
-    assert!(s3.read_payload(&payload, 0, 8 << 20).await.unwrap() == Some(chunk));
-    assert_eq!(s3.read_payload(&payload, (8 << 20) - 1, 4).await.unwrap().unwrap(), b"\x07end");
-    assert_eq!(s3.read_payload(&payload, 8 << 20, 4).await.unwrap(), None);
+    assert!(s3.read_payload(&payload, 0, 5 << 20).await.unwrap() == Some(chunk));
+    assert_eq!(s3.read_payload(&payload, (5 << 20) - 1, 4).await.unwrap().unwrap(), b"\x07end");
+    assert_eq!(s3.read_payload(&payload, 5 << 20, 4).await.unwrap(), None);
 
     let unfinished = s3.begin_upload("acme/two", 1).await.unwrap();
     for name in ["acme/one", "acme/two"] {

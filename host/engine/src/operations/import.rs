@@ -25,7 +25,9 @@ use crate::rejection::Rejection;
 
 const MAX_ID_BYTES: usize = 128;
 /// A live request may wait for a whole call, so calls are short while there is live traffic.
-const TOUCHES_BESIDE_LIVE_TRAFFIC: usize = 32;
+const TOUCHES_BESIDE_LIVE_TRAFFIC: usize = 48;
+/// Between those calls, so that most live requests meet none.
+const PAUSE_BESIDE_LIVE_TRAFFIC: Duration = Duration::from_micros(100);
 const TOUCHES_ALONE: usize = 1_024;
 /// Live traffic counts as gone once there has been none for this long.
 const QUIET_TIME: Duration = Duration::from_secs(2);
@@ -211,17 +213,20 @@ impl<Tag> Import<'_, Tag> {
                 self.tally.duplicates += 1;
             }
         }
-        self.begin_batch();
+        self.begin_batch().await;
         first_failure.map_or(Ok(()), |failure| Err(failure.into()))
     }
 
-    fn begin_batch(&mut self) {
+    async fn begin_batch(&mut self) {
         let live_calls = self.namespace.pools.iter().map(|pool| pool.live_calls()).sum();
         if live_calls != self.live_traffic.0 {
             self.live_traffic = (live_calls, Instant::now());
         }
         let is_alone = self.live_traffic.1.elapsed() >= QUIET_TIME;
         self.max_touches = if is_alone { TOUCHES_ALONE } else { TOUCHES_BESIDE_LIVE_TRAFFIC };
+        if !is_alone {
+            tokio::time::sleep(PAUSE_BESIDE_LIVE_TRAFFIC).await;
+        }
         self.touches = 0;
         self.definitions = self.namespace.definitions.load_full();
     }
