@@ -12,7 +12,8 @@ pub(crate) fn print(comparison: &Comparison, rows: &[Row]) {
     line(["", "Velocity", comparison.their_name, "", ""]);
     for row in rows {
         let theirs = row.theirs.map(rounded).unwrap_or_default();
-        let ratio = row.ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default();
+        let ratio = row.ratio.filter(|ratio| ratio.is_finite());
+        let ratio = ratio.map(|ratio| format!("{ratio:.2}x")).unwrap_or_default();
         let verdict = row.goal.map(|goal| verdict(row, goal)).unwrap_or_default();
         line([row.figure, &rounded(row.ours), &theirs, &ratio, &verdict]);
     }

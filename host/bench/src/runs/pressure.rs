@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Live traffic in `beta`, while `acme` presses on the same server and store.
 
-use std::time::Duration;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use serde_json::json;
@@ -25,14 +26,29 @@ const QUIET_PER_S: f64 = 200.0;
 /// More than a namespace may have waiting, so that the server and not the client sets the limit.
 const FLOOD_CONNECTIONS: usize = 800;
 
+static LAST_IMPORT: Mutex<Duration> = Mutex::new(Duration::ZERO);
+
 pub(crate) fn beside_import(store: Store) -> Result<Figures> {
     let deployment = Deployment::start(store, Workload::Fraud)?;
     let traffic = Traffic { events: 1_000_000, ..Traffic::USUAL };
     let import = bulk::prepare_import(&deployment, traffic)?;
-    let figures = latency::at_share_of_top_rate(&deployment, "beta", LIVE_SHARE, import)?;
+    let figures = latency::at_share_of_top_rate(&deployment, "beta", LIVE_SHARE, || {
+        let started = Instant::now();
+        import()
+            .inspect(|_| *LAST_IMPORT.lock().expect("nothing panics with it") = started.elapsed())
+    })?;
     let peak = memory_mb(deployment.server.id(), "VmHWM")?;
     deployment.check_counts(&[traffic])?;
     Ok(figures.with(PEAK_MEMORY, peak))
+}
+
+/// Live traffic lengthens its own subjects' histories, so it must run for as long as beside an import.
+pub(crate) fn as_long_as_an_import(store: Store) -> Result<Figures> {
+    let deployment = Deployment::start(store, Workload::Fraud)?;
+    latency::at_share_of_top_rate(&deployment, "beta", LIVE_SHARE, || {
+        std::thread::sleep(*LAST_IMPORT.lock().expect("nothing panics with it"));
+        Ok(Figures::default())
+    })
 }
 
 /// With `acme` sending this many times what a slow Redis can take.
