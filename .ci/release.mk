@@ -1,12 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 # What takes a build of its own, or the internet. RELEASE.md describes these targets.
 
-.PHONY: version audit coverage archive test-install crates sbom checksums
+.PHONY: version audit coverage coverage-report archive test-install crates sbom checksums
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 ARCHIVE = velocity-$(VERSION)-$(shell rustc --print host-tuple)
 LIBRARIES := backend-sdk backend-aws document features sandbox engine gate server
 
+INSTRUMENTED := $(CURDIR)/target/llvm-cov-target
 CORE := host/(engine|gate)/
 CORE_LINES := 85
 OTHER_LINES := 75
@@ -19,12 +20,16 @@ audit: $(CARGO_DENY)
 
 # Tests kill their servers, so counters go straight to their files (%c) and not at exit.
 # Guests cannot be instrumented, which leaves their coverage to the conformance kit.
-coverage: toolchain servers $(LLVM_COV) $(PYTHON)/.installed
+coverage: toolchain servers
+	rm -f $(INSTRUMENTED)/*.profraw
+	RUSTC_WORKSPACE_WRAPPER=$(CURDIR)/.ci/instrument LLVM_PROFILE_FILE=$(INSTRUMENTED)/velocity-%m%c.profraw \
+	  cargo test --locked --workspace --tests --no-fail-fast --target-dir $(INSTRUMENTED)
+	$(MAKE) coverage-report
+
+coverage-report: $(LLVM_COV)
 	rustup component add llvm-tools
-	RUSTFLAGS=-Cllvm-args=-runtime-counter-relocation LLVM_PROFILE_FILE_NAME=velocity-%m%c.profraw \
-	  $(LLVM_COV) llvm-cov --no-rustc-wrapper --locked --workspace --json --summary-only \
-	  --output-path target/coverage.json
-	$(PYTHON)/python .ci/coverage.py target/coverage.json '$(CORE)=$(CORE_LINES)' 'host/(?!bench/)=$(OTHER_LINES)'
+	$(LLVM_COV) llvm-cov report --json --summary-only --output-path target/coverage.json
+	python3 .ci/coverage.py target/coverage.json '$(CORE)=$(CORE_LINES)' 'host/(?!bench/)=$(OTHER_LINES)'
 
 archive: build target/THIRD-PARTY-LICENSES
 	rm -rf target/$(ARCHIVE) && mkdir -p target/$(ARCHIVE)/components $(DIST)
@@ -48,7 +53,7 @@ test-install: toolchain
 	  .ci/try-binary "$$place/bin/velocity"
 
 crates:
-	cargo package --locked $(LIBRARIES:%=--package velocity-%)
+	CARGO_PROFILE_DEV_DEBUG=false cargo package --locked $(LIBRARIES:%=--package velocity-%)
 	mkdir -p $(DIST) && cp $(LIBRARIES:%=target/package/velocity-%-$(VERSION).crate) $(DIST)
 
 sbom: $(SYFT)
