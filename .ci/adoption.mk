@@ -6,12 +6,12 @@
 ADOPTION := host/cli/tests/adoption
 REFERENCE := host/server/src/reference
 PYTHON_SOURCES := .ci/spdx .ci/coverage.py $(ADOPTION) examples/fraud-check examples/rate-limiter sdk/clients/python
-SHELL_SOURCES = $(shell git grep -l '^.!/usr/bin/env bash' -- .ci examples)
+SHELL_SOURCES = $(shell git grep -l '^.!/usr/bin/env bash' -- .ci examples $(ADOPTION))
 
 # After `cargo test`, the first line has nothing to build.
 test-adoption: toolchain servers built-clients
 	cargo test --locked --workspace --no-run --quiet
-	@.ci/need chromium:chromium curl:curl openssl:openssl
+	@.ci/need chromium:chromium curl:curl jq:jq openssl:openssl
 	$(PYTHON)/pytest -c .ci/tools/pyproject.toml --rootdir . $(ADOPTION) -k '$(ONLY)'
 
 lint-adoption: built-clients $(JAVA_FORMAT) $(ACTIONLINT) $(SHELLCHECK) $(CARGO_DENY)

@@ -16,8 +16,10 @@ from velocity_client import ApiClient, Configuration, CountingApi
 
 ROOT = Path(__file__).resolve().parents[4]
 BINARY = ROOT / "target/debug/velocity"
+# A developer's own variables could lead the manual's commands to a server that matters.
+INHERITED = {name: value for name, value in os.environ.items() if not name.startswith("VELOCITY_")}
 # The Rust tests have left compiled components in this cache.
-ENVIRONMENT = os.environ | {"XDG_CACHE_HOME": str(ROOT / "target/tmp")}
+ENVIRONMENT = INHERITED | {"XDG_CACHE_HOME": str(ROOT / "target/tmp")}
 PATIENT_MS = 60_000
 
 
