@@ -38,9 +38,11 @@ class RateLimiter:
         worse than being generous.
         """
         event = Event(subject=f"client:{client}", features=[FEATURE], windows=list(self.limits))
+        # The server keeps the deadline. The timeout is for a server that cannot be reached.
+        timeout = 2 * self.deadline_ms / 1000
         try:
             answer = self.counting.record(
-                self.namespace, event, self.deadline_ms, _request_timeout=self.deadline_ms / 500
+                self.namespace, event, self.deadline_ms, _request_timeout=timeout
             )
         except (ApiException, HTTPError) as error:
             log.warning("not limiting: %s", error)
@@ -49,6 +51,7 @@ class RateLimiter:
         if result.windows is None:
             log.warning("not limiting: %s", result.failure)
             return 0
+        # A window fails alone only where its number is too large to give.
         waits = [
             round((window.end - window.start).total_seconds())
             for name, window in result.windows.items()

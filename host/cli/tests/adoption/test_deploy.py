@@ -5,6 +5,7 @@ import json
 import re
 import subprocess
 import sys
+from fnmatch import fnmatch
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -43,6 +44,13 @@ def test_the_dockerfile_copies_what_exists_with_the_right_rust() -> None:
     assert [source for source in sources if not (ROOT / source).exists()] == []
     [rust] = re.findall(r"FROM rust:([\d.]+)", dockerfile)
     assert f'rust-version = "{rust}"' in (ROOT / "Cargo.toml").read_text()
+
+
+@pytest.mark.parametrize("name", ["velocity.env", "velocity.secret", "server.key"])
+def test_the_guides_secrets_reach_neither_a_build_nor_a_commit(name: str) -> None:
+    patterns = (DEPLOY / "Dockerfile.dockerignore").read_text().split()
+    assert any(fnmatch(f"./{name}", pattern) for pattern in patterns)
+    subprocess.run(["git", "check-ignore", name], cwd=ROOT, check=True)
 
 
 def test_compose() -> None:
