@@ -5,9 +5,11 @@ import argparse
 import json
 import re
 import sys
+from collections import Counter
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+FILES_NAMED = 8
 
 
 def main() -> int:
@@ -21,10 +23,13 @@ def main() -> int:
     status = 0
     for bar in arguments.bars:
         pattern, _, least = bar.rpartition("=")
-        group = [lines.pop(name) for name in list(lines) if re.match(pattern, name)]
-        total = sum(file["count"] for file in group)
-        percent = 100 * sum(file["covered"] for file in group) / total if total else 0
+        group = {name: lines.pop(name) for name in list(lines) if re.match(pattern, name)}
+        missed = Counter({name: file["count"] - file["covered"] for name, file in group.items()})
+        total = sum(file["count"] for file in group.values())
+        percent = 100 * (total - missed.total()) / total if total else 0
         print(f"{pattern}: {percent:.1f}% of {total} lines; the bar is {least}%")
+        for name, count in missed.most_common(FILES_NAMED):
+            print(f"  {count} of {group[name]['count']} lines never ran in {name}")
         if percent < float(least):
             status = 1
     return status

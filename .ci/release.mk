@@ -4,7 +4,8 @@
 .PHONY: version audit coverage coverage-report archive test-install crates sbom checksums
 
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
-ARCHIVE = velocity-$(VERSION)-$(shell rustc --print host-tuple)
+HOST = $(shell rustc --print host-tuple)
+ARCHIVE = velocity-$(VERSION)-$(HOST)
 LIBRARIES := backend-sdk backend-aws document features sandbox engine gate server
 
 INSTRUMENTED := $(CURDIR)/target/llvm-cov-target
@@ -41,10 +42,14 @@ archive: build target/THIRD-PARTY-LICENSES
 	place=$$(mktemp -d) && trap 'rm -rf "$$place"' EXIT && \
 	  tar -xzf $(DIST)/$(ARCHIVE).tar.gz -C "$$place" && .ci/try-binary "$$place/$(ARCHIVE)/velocity"
 
-# The binaries contain these crates, whose licences must go with them.
+# The binaries contain these crates, whose licences must go with them. Some crates name a licence
+# and ship no text, so a list comes first.
 target/THIRD-PARTY-LICENSES: Cargo.lock
+	cargo tree --locked --workspace --edges normal --prefix none --format '{p}: {l}, {r}' \
+	  --target $(HOST) --target wasm32-wasip2 > $@
+	sed '/^velocity/d; /(\*)$$/d; /^$$/d' $@ | sort -u -o $@
 	cargo vendor --locked --quiet --versioned-dirs target/vendor > /dev/null
-	cd target/vendor && find . -type f | grep -iE '/(licen[cs]e|copying|notice)[^/]*$$' | sort | xargs tail -v -n +1 > ../$(@F)
+	cd target/vendor && find . -type f | grep -iE '/(licen[cs]e|copying|notice)[^/]*$$' | sort | xargs tail -v -n +1 >> ../$(@F)
 	rm -rf target/vendor
 
 test-install: toolchain
