@@ -12,7 +12,6 @@ mod sample;
 mod service;
 mod setup;
 mod signals;
-mod watch;
 
 use std::process::ExitCode;
 

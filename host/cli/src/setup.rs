@@ -3,20 +3,21 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use velocity_document::{Mistake, Mistakes, Source};
+use velocity_document::{MAX_DOCUMENT_BYTES, Mistake, Mistakes, Source, read_file};
 use velocity_engine::{Backend, NamespaceSettings, Origin, Secret};
 use velocity_features::{Backends, FeatureSet};
 use velocity_sandbox::{Component, Durability, LoadError, Sandbox, StartError};
 use velocity_server::{ApiKey, GateSettings, ServerSettings};
 
 use crate::config::{self, Certificate, Code};
+use crate::reload::KeyFile;
 
 /// Open backends and valid features. `check` stops here, and `serve` goes on.
 pub(crate) struct Setup {
     /// The configuration, which is watched for its keys.
-    pub(crate) file: Option<PathBuf>,
+    pub(crate) file: Option<KeyFile>,
     pub(crate) listen: SocketAddr,
     pub(crate) certificate: Option<Certificate>,
     pub(crate) metrics: Option<SocketAddr>,
@@ -40,8 +41,9 @@ impl Setup {
     /// Fails with the [`Mistakes`] of the configuration, its backends and its feature files together.
     pub(crate) async fn from_file(path: &Path) -> anyhow::Result<Self> {
         let directory = path.parent().unwrap_or(Path::new(""));
-        let (config, mut mistakes) =
-            config::read(&Source::open(path)?, directory, &config::environment);
+        let content = read_file(path, MAX_DOCUMENT_BYTES)?;
+        let source = Source::new(path.display().to_string(), &*content);
+        let (config, mut mistakes) = config::read(&source, directory, &config::environment);
         let Some(config) = config else { return Err(mistakes.into()) };
 
         let mut loader = Loader::new()?;
@@ -66,7 +68,7 @@ impl Setup {
         }
         let namespaces = namespaces(config.namespaces, &backends, &mut mistakes);
         let setup = config.listen.zip(config.secret).map(|(listen, secret)| Self {
-            file: Some(path.to_owned()),
+            file: Some(KeyFile { path: path.to_owned(), content, keys: config.keys.clone() }),
             listen,
             certificate: config.certificate,
             metrics: config.metrics,

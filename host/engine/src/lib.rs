@@ -61,8 +61,8 @@ pub use namespace::{Namespace, UnknownBackend};
 pub use operations::{
     Action, AuditEntry, AuditFilter, AuditOutcome, AuditPage, Bucket, BucketContent, Erased,
     Erasure, Export, ExportLine, Import, ImportOptions, ImportTally, OperationError, Origin,
-    PurgeScope, Replacement, ReplacementOptions, SeedOptions, SeedTally, Seeding, Unmovable,
-    read_watched,
+    PATIENCE_BEFORE_LOSS, PurgeScope, Replacement, ReplacementOptions, SeedOptions, SeedTally,
+    Seeding, Unmovable, is_cut_within_line, read_watched,
 };
 pub use outcome::{FeatureAnswer, Outcome, Values, WindowFailure, WindowValue};
 pub use readiness::{Cause, Readiness, Trouble};

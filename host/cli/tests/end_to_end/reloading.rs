@@ -3,8 +3,10 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::Instant;
 
 use serde_json::json;
+use velocity_engine::PATIENCE_BEFORE_LOSS;
 use velocity_test_stores::{Certificates, wait_until};
 
 use crate::harness::{KEY, Run, Server, Setup, key_entry};
@@ -32,8 +34,10 @@ fn keys_come_and_go_without_a_restart() {
     setup.config["keys"] = json!([key_entry("new-key", &["acme"], &["query"])]);
     setup.config["backends"]["later"] = json!({"component": "redis", "url": "${NOT_SET_YET}"});
     fs::write(server.path("next"), setup.config.to_string()).unwrap();
+    let written = Instant::now();
     fs::rename(server.path("next"), &file).unwrap();
     wait_until("the new key works", || status("new-key") == 200 && !is_failing());
+    assert!(written.elapsed() >= PATIENCE_BEFORE_LOSS, "keys were removed without a wait");
     assert_eq!(connected.get("/v1/acme/features").problem(), (401, "UNAUTHENTICATED"));
 }
 
@@ -59,7 +63,9 @@ fn tls_is_verified_and_its_certificate_is_renewed_without_a_restart() {
     trusting(&old).expect(0);
 
     let as_windows_saves_it = fs::read_to_string(new.key()).unwrap().replace('\n', "\r\n");
+    let written = Instant::now();
     fs::write(old.key(), format!("\u{feff}{as_windows_saves_it}")).unwrap();
     wait_until("the new certificate is served", || trusting(&new).code == 0);
+    assert!(written.elapsed() >= PATIENCE_BEFORE_LOSS, "the chain was replaced without a wait");
     trusting(&old).expect(1);
 }

@@ -28,7 +28,7 @@ pub use reload::{Replacement, ReplacementOptions};
 pub use seed::{SeedOptions, SeedTally, Seeding};
 pub use seed_lines::{Bucket, BucketContent};
 pub use transfer::{ExportLine, Unmovable};
-pub use watch::read_watched;
+pub use watch::{PATIENCE_BEFORE_LOSS, is_cut_within_line, read_watched};
 
 use crate::failure::{Failure, Miss};
 use crate::rejection::Rejection;

@@ -19,7 +19,7 @@ use crate::namespace::Namespace;
 const READ_PERIOD: Duration = Duration::from_millis(500);
 /// The first half of a file is often a valid file with fewer features. So content that would give
 /// up counts must stay for this long, in case its writer is only slow.
-const PATIENCE_BEFORE_LOSS: Duration = Duration::from_secs(5);
+pub const PATIENCE_BEFORE_LOSS: Duration = Duration::from_secs(5);
 
 /// What the file has held since some time.
 struct Sighting {
@@ -120,7 +120,8 @@ pub async fn read_watched(path: &Path) -> Result<Vec<u8>, String> {
     }
 }
 
-fn is_cut_within_line(content: &[u8], whole: &[u8]) -> bool {
+/// Whether `content` is the beginning of `whole`, up to the middle of a line.
+pub fn is_cut_within_line(content: &[u8], whole: &[u8]) -> bool {
     let is_inside = |byte: Option<&u8>| byte.is_some_and(|byte| !matches!(byte, b'\n' | b'\r'));
     whole
         .strip_prefix(content)
