@@ -3,13 +3,11 @@
 
 use std::path::{Path, PathBuf};
 
-use velocity_document::{Fields, Value, read_file};
+use velocity_document::{Fields, Value};
 use velocity_engine::Secret;
 use velocity_sandbox::Secret as Origin;
 
 use super::scalars;
-
-const MAX_FILE_BYTES: usize = 64 << 10;
 
 /// The secret behind the hashes.
 pub(super) fn read(fields: &Fields, directory: &Path) -> Option<Secret> {
@@ -20,9 +18,13 @@ pub(super) fn read(fields: &Fields, directory: &Path) -> Option<Secret> {
 }
 
 pub(super) fn text(value: &Value, directory: &Path) -> Option<String> {
-    match origin(value, directory)? {
-        Origin::Literal(text) => Some(text),
-        Origin::File(path) => from_file(&path, value),
+    let origin = origin(value, directory)?;
+    match &origin {
+        Origin::Literal(text) => Some(text.clone()),
+        Origin::File(path) => origin
+            .current()
+            .map_err(|error| value.report(format_args!("cannot read {}: {error}", path.display())))
+            .ok(),
     }
 }
 
@@ -48,14 +50,4 @@ pub(super) fn file_path(value: &Value, directory: &Path) -> Option<PathBuf> {
         ),
     )?;
     Some(path)
-}
-
-fn from_file(path: &Path, at: &Value) -> Option<String> {
-    let bytes = read_file(path, MAX_FILE_BYTES).map_err(|error| at.report(error)).ok()?;
-    match str::from_utf8(&bytes) {
-        Ok(text) => {
-            Some(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
-        }
-        Err(_) => at.reject(format!("{} is not UTF-8 text; write it in hex", path.display())),
-    }
 }

@@ -14,17 +14,22 @@ const MAX_FILE_BYTES: u64 = 64 << 10;
 pub enum Secret {
     /// A fixed value.
     Literal(String),
-    /// A file, read each time that the backend asks. A final line break is not part of the value.
+    /// A file, read each time that the backend asks. A byte order mark, and line breaks at
+    /// the end, are not part of the value.
     File(PathBuf),
 }
 
 impl Secret {
-    pub(super) fn current(&self) -> io::Result<String> {
+    /// The value as it is now.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is too large, or is not UTF-8.
+    pub fn current(&self) -> io::Result<String> {
         match self {
             Self::Literal(value) => Ok(value.clone()),
             Self::File(path) => {
                 let text = io::read_to_string(files::read(path, MAX_FILE_BYTES)?.as_slice())?;
-                Ok(text.trim_end_matches(['\r', '\n']).to_owned())
+                Ok(text.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).to_owned())
             }
         }
     }

@@ -37,6 +37,8 @@ impl Trust {
         let Some(ca_pem) = ca_pem else {
             return Ok(Self::System);
         };
+        // A byte order mark would hide the first certificate.
+        let ca_pem = ca_pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(ca_pem);
         let mut roots = RootCertStore::empty();
         for certificate in CertificateDer::pem_slice_iter(ca_pem) {
             roots.add(certificate?)?;

@@ -56,8 +56,8 @@ async fn a_secret_file_is_read_afresh_and_only_named_secrets_exist() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let named = settings().secret("login", Secret::File(file.path().into()));
     let mut puppet = Puppet::open(named.clone()).await;
-    for value in ["first", "second"] {
-        std::fs::write(&file, format!("{value}\n")).unwrap();
+    for (saved, value) in [("first\n", "first"), ("\u{feff}second\r\n", "second")] {
+        std::fs::write(&file, saved).unwrap();
         assert_eq!(puppet.does("secret login").await, value);
     }
     puppet.is_refused("secret other", "no such secret").await;

@@ -88,6 +88,15 @@ async fn a_trusted_server_works_and_its_session_tickets_are_not_arrivals() {
 }
 
 #[tokio::test]
+async fn a_bundle_as_windows_saves_it_keeps_its_first_authority() {
+    let (site, other) = (Site::start().await, Site::start().await);
+    let bundle = format!("\u{feff}{}{}", site.ca_pem, other.ca_pem).replace('\n', "\r\n");
+    let mut puppet = Puppet::open(loopback().ca_pem(bundle)).await;
+    let get = format!("http https localhost:{} 60000", site.http_port);
+    assert_eq!(puppet.does(&get).await, "request 1");
+}
+
+#[tokio::test]
 async fn another_name_or_another_authority_is_refused() {
     let (site, other) = (Site::start().await, Site::start().await);
     for (trusting, host, reason) in [
