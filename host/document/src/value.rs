@@ -151,10 +151,14 @@ impl<'a> Value<'a> {
         Some(items.iter().enumerate().map(item).collect())
     }
 
-    /// The items of a list that has at least one. A lone scalar is a list of one.
+    /// The items of a list that has at least one. A lone scalar is a list of one, unless it has
+    /// a comma: YAML takes `a, b` for one text, and its writer seldom does.
     pub fn one_or_more(&self) -> Option<Vec<Self>> {
         let items = match self.node.content {
             Content::List(_) | Content::Mapping(_) => self.list()?,
+            _ if self.as_typed().contains(',') => self.reject(
+                "a list needs brackets, as in [a, b]; for one value with a comma, write ['a, b']",
+            )?,
             _ => vec![self.clone()],
         };
         self.require(!items.is_empty(), "the list is empty; give it at least one item")?;

@@ -122,3 +122,18 @@ fn a_backend_that_has_not_opened_hides_only_its_own_limits() {
     assert_eq!(mistakes.len(), 5);
     assert!(!mistakes.to_string().contains("retention"));
 }
+
+/// The first would be one window of 90 minutes, and the others would match no event.
+#[test]
+fn a_list_without_its_brackets_is_not_one_value() {
+    let file = |lines: &str| {
+        let usual = "{name: n, subject: card, aggregation: count, windows: 1d, backend: full}";
+        format!("features:\n- <<: {usual}\n  {lines}\n")
+    };
+    for lines in ["windows: 1h, 30m", "per: merchant,ip", "where:\n    outcome: declined, blocked"]
+    {
+        assert_only_mistake(&file(lines), "a list needs brackets");
+    }
+    let set = parse(&file("where: {merchant: ['Acme, Inc.']}")).unwrap();
+    assert!(set.features()[0].filter["merchant"].contains("Acme, Inc."));
+}
