@@ -32,6 +32,18 @@ pub(crate) struct Node {
     pub(crate) content: Content,
 }
 
+impl Node {
+    /// How deep its lists and mappings are nested.
+    pub(crate) fn height(&self) -> usize {
+        let below = match &self.content {
+            Content::List(items) => items.iter().map(Self::height).max(),
+            Content::Mapping(entries) => entries.iter().map(|entry| entry.value.height()).max(),
+            _ => return 0,
+        };
+        1 + below.unwrap_or(0)
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Content {
     /// Nothing was typed.

@@ -83,6 +83,9 @@ impl<'a> Builder<'a> {
         if let Some(anchor) = event.alias_id() {
             let (node, size) = self.anchors.get(&anchor).cloned().ok_or((place, Fault::Cycle))?;
             self.grow(size, place)?;
+            if depth + node.height() > MAX_DEPTH {
+                return Err((place, Fault::TooDeep));
+            }
             return Ok(Node { place, ..node });
         }
         let before = self.size;

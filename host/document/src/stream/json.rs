@@ -3,7 +3,7 @@
 
 use std::mem::take;
 
-use super::{BrokenStream, Found, LIST_KEY};
+use super::{BrokenStream, Found, LIST_KEY, TELLING_BYTES};
 
 #[derive(Default)]
 pub(super) struct JsonValues {
@@ -27,9 +27,9 @@ enum Frame {
     Object,
 }
 
-/// Whether the text begins `{"events": [`.
+/// Whether the text begins `{"events": [`. An entry's every bracket may ask, so it looks only so far.
 pub(super) fn opens_list(text: &[u8]) -> bool {
-    let mut given = text.iter().filter(|byte| !byte.is_ascii_whitespace());
+    let mut given = text.iter().take(TELLING_BYTES).filter(|byte| !byte.is_ascii_whitespace());
     let mut wanted = b"{\"".iter().chain(LIST_KEY.as_bytes()).chain(b"\":[");
     wanted.all(|byte| given.next() == Some(byte))
 }

@@ -4,6 +4,7 @@
 //! The first line that can begin a format tells which it is: JSON with an entry on each
 //! line, JSON in an array or spread over lines, or YAML as a list or as one document for each entry.
 
+mod anchors;
 mod json;
 #[cfg(test)]
 mod tests;

@@ -117,3 +117,14 @@ fn an_alias_finds_the_latest_anchor_of_an_earlier_item() {
     let merged = json!({"ip": "a", "m": "b"}).to_string();
     assert_eq!(found, [r#"{"ip":"a"}"#, &merged, &merged, r#"{"ip":"c"}"#, r#"{"ip":"c"}"#]);
 }
+
+#[test]
+fn an_alias_never_finds_an_earlier_namesake() {
+    let last = |between: &str| {
+        values(&format!("- {{a: &x old, b: &y kept}}\n- {between}\n- {{a: *x, b: *y}}")).pop()
+    };
+    assert_eq!(last("a: &x new"), Some(json!({"a": "new", "b": "kept"})));
+    for unreadable in ["a: &x [".to_owned(), format!("a: &x {}", "n".repeat(LIMIT))] {
+        assert_eq!(last(&unreadable), Some(Value::Null));
+    }
+}

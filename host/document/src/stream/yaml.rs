@@ -1,17 +1,12 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Finds YAML entries by their indentation, and parses each alone, so that a mistake spoils one.
 
-use std::collections::HashMap;
-
 use serde::{Serialize, Serializer};
 
+use super::anchors::Anchors;
 use super::{Found, LIST_KEY, Unreadable};
 use crate::node::{Content, Node};
 use crate::source::Source;
-
-/// An item with an anchor is parsed again with each that refers to it, so these are bounded.
-const MAX_ANCHORED_ITEM_BYTES: usize = 8 << 10;
-const MAX_ANCHORED_BYTES: usize = 16 << 20;
 
 #[derive(Default)]
 pub(super) struct YamlEntries {
@@ -20,9 +15,7 @@ pub(super) struct YamlEntries {
     first_line: u64,
     /// Where the dashes are, if the document is a list.
     list_indent: Option<usize>,
-    /// By the name of an anchor, the items that must be parsed for it to be known.
-    anchored: HashMap<Vec<u8>, Vec<u8>>,
-    anchored_bytes: usize,
+    anchors: Anchors,
 }
 
 /// Whether a stream that begins with this line is YAML: it has a marker, a dash or a plain key.
@@ -56,52 +49,27 @@ impl YamlEntries {
     }
 
     pub(super) fn close(&mut self, found: &mut Found) {
-        if !self.text.is_empty() {
-            found.add(self.first_line, self.text.len(), || self.parse());
-            self.text.clear();
+        if self.text.is_empty() {
+            return;
         }
+        let earlier = self.anchors.needed_by(&self.text);
+        let mut is_sound = false;
+        found.add(self.first_line, self.text.len(), || {
+            let text: Vec<&[u8]> = earlier.values().map(|item| &**item).collect();
+            self.parse([&text.concat(), &*self.text].concat()).inspect(|_| is_sound = true)
+        });
+        self.anchors.learn(self.first_line, &self.text, is_sound.then_some(earlier));
+        self.text.clear();
     }
 
-    fn parse(&mut self) -> Result<Vec<u8>, Unreadable> {
-        let mut aliases: Vec<_> = names(&self.text, b'*').collect();
-        aliases.sort_unstable();
-        aliases.dedup();
-        let known = aliases.into_iter().filter_map(|name| self.anchored.get(name));
-        let mut text = Vec::new();
-        for items in known {
-            if text.len() < MAX_ANCHORED_BYTES {
-                text.extend_from_slice(items);
-            }
-        }
-        text.extend_from_slice(&self.text);
-
-        let is_item = self.list_indent.is_some();
-        let json = Source::new("", &*text).read(|root| {
-            let entry = if is_item { root.list()?.pop()? } else { root };
+    /// The JSON of the entry with which `text` ends.
+    fn parse(&self, text: Vec<u8>) -> Result<Vec<u8>, Unreadable> {
+        let json = Source::new("", text).read(|root| {
+            let entry = if self.list_indent.is_some() { root.list()?.pop()? } else { root };
             Some(serde_json::to_vec(entry.node()).expect("every key is text"))
         });
-        self.remember_anchors(json.is_ok().then_some(&text));
         json.map_err(|mistakes| Unreadable::Yaml(mistakes.listed()[0].message.clone()))
     }
-
-    /// An anchor that cannot be kept is forgotten, so that no alias finds an earlier namesake.
-    fn remember_anchors(&mut self, items: Option<&Vec<u8>>) {
-        for name in names(&self.text, b'&') {
-            self.anchored_bytes -= self.anchored.remove(name).map_or(0, |known| known.len());
-            if let Some(items) = items.filter(|items| items.len() <= MAX_ANCHORED_ITEM_BYTES)
-                && self.anchored_bytes < MAX_ANCHORED_BYTES
-            {
-                self.anchored_bytes += items.len();
-                self.anchored.insert(name.to_vec(), items.clone());
-            }
-        }
-    }
-}
-
-/// The words that begin with `sigil`, without it. One inside a quoted text only costs time.
-fn names(text: &[u8], sigil: u8) -> impl Iterator<Item = &[u8]> {
-    let words = text.split(|byte| byte.is_ascii_whitespace() || b",[]{}".contains(byte));
-    words.filter_map(move |word| word.strip_prefix(&[sigil]))
 }
 
 /// What follows an indicator, which a space or the end of the line must follow.

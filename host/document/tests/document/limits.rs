@@ -31,6 +31,16 @@ fn nesting_is_allowed_up_to_the_limit() {
 }
 
 #[test]
+fn what_an_alias_brings_counts_towards_the_nesting() {
+    let chain = |links| {
+        let links: String = (0..links).map(|n| format!("- &a{} {{k: *a{n}}}\n", n + 1)).collect();
+        format!("- &a0 x\n{links}")
+    };
+    assert_eq!(parse(chain(31)), Ok(()));
+    assert!(parse(chain(32)).unwrap_err().contains("deeper than the limit of 32"));
+}
+
+#[test]
 fn a_huge_document_is_refused_unread() {
     let message = parse("[".repeat(MAX_DOCUMENT_BYTES + 1)).unwrap_err();
     assert!(message.contains("larger than the limit"), "{message}");
