@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! `snapshot push`, `pull` and `show`.
 
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::path::PathBuf;
 
@@ -106,6 +107,10 @@ impl Push {
 
     fn check(&self, has_participants: bool) -> anyhow::Result<()> {
         ensure!(has_participants || !self.parts.is_empty(), "name the files to publish");
+        let mut names = HashSet::new();
+        for Part { name, .. } in &self.parts {
+            ensure!(names.insert(name), "two files would be the component {name}; write NAME=FILE");
+        }
         ensure!(
             self.parts.is_empty() || self.base_version.is_some() || !self.command.is_empty(),
             "a write may have come since the files were made; say which version they hold with \
@@ -186,4 +191,24 @@ fn describe(snapshot: &Value) -> String {
         ["name", "length", "contentType", "sha256"].map(|member| output::text(&component[member]))
     });
     format!("{heading}\n{}", output::table(["COMPONENT", "BYTES", "TYPE", "SHA-256"], rows))
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+
+    use super::*;
+
+    fn check(files: [&str; 2]) -> anyhow::Result<()> {
+        let words = ["push", "catalogue", "--base-version", "1"].into_iter().chain(files);
+        let matches = Push::augment_args(Command::new("push")).try_get_matches_from(words)?;
+        Push::from_arg_matches(&matches)?.check(false)
+    }
+
+    #[test]
+    fn two_files_cannot_share_a_component() {
+        let refusal = check(["eu/prices.json", "us/prices.json"]).unwrap_err();
+        assert!(refusal.to_string().contains("the component prices.json"), "{refusal}");
+        check(["eu=eu/prices.json", "us/prices.json"]).unwrap();
+    }
 }
