@@ -107,6 +107,7 @@ mod capabilities;
 mod catalog;
 mod claim;
 mod error;
+mod halves;
 mod host;
 mod numbers;
 mod reply;

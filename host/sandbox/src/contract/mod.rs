@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! The types of the backend contract. `wit/` says what each one means.
 
+// A symbolic link to the SDK's file.
+mod halves;
+
 pub use crate::bindings::exports::velocity::backend::blobs::{Payload, Upload};
 pub use crate::bindings::exports::velocity::backend::counters::{
     Batch, Change, Claim, Event, Outcome, Precision, Purged, Reading, Reply, Scope, Status,
@@ -53,30 +56,6 @@ pub mod records {
     }
 }
 
-impl From<u128> for Hash {
-    fn from(value: u128) -> Self {
-        Self { high: (value >> 64) as u64, low: value as u64 }
-    }
-}
-
-impl From<Hash> for u128 {
-    fn from(hash: Hash) -> Self {
-        Self::from(hash.high) << 64 | Self::from(hash.low)
-    }
-}
-
-impl From<i128> for Int128 {
-    fn from(value: i128) -> Self {
-        Self { high: (value >> 64) as i64, low: value as u64 }
-    }
-}
-
-impl From<Int128> for i128 {
-    fn from(value: Int128) -> Self {
-        Self::from(value.high) << 64 | Self::from(value.low)
-    }
-}
-
 impl Status {
     /// Whether a touch with this status has a reading for each window of its series.
     pub fn has_readings(&self) -> bool {
@@ -86,9 +65,13 @@ impl Status {
 
 #[cfg(test)]
 mod tests {
+    use proptest::test_runner::{Config, RngSeed};
+
     use super::*;
 
     proptest::proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+
         #[test]
         fn wide_integers_keep_their_value_and_order(a: i128, b: i128) {
             assert_eq!(i128::from(Int128::from(a)), a);

@@ -1,0 +1,1 @@
+../../../../sdk/backend/src/halves.rs
