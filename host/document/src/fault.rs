@@ -41,6 +41,7 @@ impl Fault {
         let place = Place::of(error.marker());
         let lines = || text.lines().take(place.line);
         let has_bare_variable = |line: &str| line.contains(" ${") || line.contains("[${");
+        let has_line = |start| lines().any(|line| line.trim_start().starts_with(start));
         let hint = match lines().position(|line| line.contains('\u{a0}')) {
             Some(index) => {
                 format!("; line {} has a no-break space, which is no space to YAML", index + 1)
@@ -51,6 +52,8 @@ impl Fault {
             None if lines().last().is_some_and(has_bare_variable) => {
                 "; inside { } or [ ], a value with ${NAME} needs quotes".to_owned()
             }
+            None if has_line("//") => "; a comment begins with '#', and not with '//'".to_owned(),
+            None if has_line("```") => "; remove the lines of Markdown's fence".to_owned(),
             None => String::new(),
         };
         (place, Self::Syntax { cause: error.info(), hint })

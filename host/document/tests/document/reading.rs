@@ -38,6 +38,8 @@ fn unreadable_documents_name_the_cause_and_place() {
         (b"a: [1\n", "not valid YAML or JSON"),
         (b"a: {b: ${B}}\n", "a value with ${NAME} needs quotes"),
         (b"a:\xc2\xa01\nb: 2\n", "line 1 has a no-break space"),
+        (b"// Note\n{\n\"a\": 1\n}\n", "a comment begins with '#'"),
+        (b"```yaml\na: 1\n```\n", "Markdown's fence"),
         (b"a: !urgent b\n", "f:1:12: YAML tags are not supported"),
         (b"a: &a [*a]\n", "f:1:8: this alias is inside its own anchor"),
         (b"a: 1\na: 2\n", "f:2:1: the key 'a' is also on line 1"),
