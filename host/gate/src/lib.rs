@@ -27,9 +27,9 @@ pub use error::Error;
 pub use gate::{Answer, Call, Creation, Gate, Listing, Parts, Snapshot};
 pub use participants::{Callback, Participants, Phase};
 pub use rules::{
-    Action, Base, Begin, Callbacks, Component, Ending, Holder, Identity, Kind, MAX_COMPONENTS,
-    Manifest, MediaType, MissingSnapshot, Policy, Refusal, Resolution, Resource, Selector, Session,
-    SessionId, Sha256, Snapshots, State, Time, Token, Version, WriterDuringSnapshot,
+    Action, Base, Begin, Callbacks, Component, Ending, Holder, Identity, Kind, Manifest, MediaType,
+    MissingSnapshot, Policy, Refusal, Resolution, Resource, Selector, Session, SessionId, Sha256,
+    Snapshots, State, Time, Token, Version, WriterDuringSnapshot,
 };
 pub use settings::Settings;
 pub use storage::Storage;

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 /// The most components in a snapshot. With the longest tokens, they still fit into one record.
-pub const MAX_COMPONENTS: usize = 64;
+pub(crate) const MAX_COMPONENTS: usize = 64;
 
 /// A SHA-256 digest.
 pub type Sha256 = [u8; 32];

@@ -11,8 +11,8 @@ mod resource;
 mod session;
 mod stored;
 
-pub(crate) use component::PayloadRef;
-pub use component::{Component, Identity, MAX_COMPONENTS, MediaType, Sha256};
+pub use component::{Component, Identity, MediaType, Sha256};
+pub(crate) use component::{MAX_COMPONENTS, PayloadRef};
 pub use policy::{MissingSnapshot, Policy, Snapshots, WriterDuringSnapshot};
 pub use refusal::{Holder, Refusal};
 pub use request::{Action, Base, Begin, Resolution};

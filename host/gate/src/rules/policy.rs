@@ -51,7 +51,7 @@ pub enum WriterDuringSnapshot {
 
 impl Snapshots {
     /// A writer that must wait for a snapshot cannot also be allowed to cancel it.
-    pub fn is_contradictory(&self) -> bool {
+    pub(crate) fn is_contradictory(&self) -> bool {
         self.missing == MissingSnapshot::RequireCurrent
             && self.writer == WriterDuringSnapshot::InvalidateSnapshot
     }
@@ -73,12 +73,12 @@ impl Policy {
     }
 
     /// Who is called to produce a snapshot.
-    pub fn participants(&self) -> &[String] {
+    pub(crate) fn participants(&self) -> &[String] {
         self.snapshots.as_ref().map_or(&[], |snapshots| &snapshots.participants)
     }
 
     /// What every snapshot must contain.
-    pub fn components(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn components(&self) -> impl Iterator<Item = &String> {
         self.snapshots.iter().flat_map(|snapshots| &snapshots.components)
     }
 }

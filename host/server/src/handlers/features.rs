@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Reads and replaces a namespace's definitions.
 
-use http::header::{ACCEPT, ETAG, IF_MATCH, IF_NONE_MATCH, VARY};
-use http::{HeaderMap, HeaderName, HeaderValue, StatusCode};
+use http::header::{ACCEPT, VARY};
+use http::{HeaderMap, HeaderValue};
 use hyper::body::Incoming;
 use serde::Serialize;
 use serde_json::json;
@@ -10,6 +10,7 @@ use velocity_document::{Source, quoted};
 use velocity_engine::{Replacement, ReplacementOptions};
 
 use super::Call;
+use super::conditions::{expected_versions, items, not_modified, tagged};
 use crate::problem::{Code, Problem};
 use crate::reply::{self, Json, Response};
 use crate::request;
@@ -50,11 +51,8 @@ fn show(headers: &HeaderMap, version: &str, features: impl Serialize) -> Respons
 }
 
 pub(crate) async fn replace_features(call: &Call<'_>, body: Incoming) -> Result<Response, Problem> {
-    let headers = &call.head.headers;
-    let expected: Vec<_> = items(headers, IF_MATCH).map(version_in).map(String::from).collect();
-    let is_conditional = headers.contains_key(IF_MATCH) && expected != ["*"];
     let options = ReplacementOptions {
-        if_version: is_conditional.then_some(expected),
+        if_version: expected_versions(&call.head.headers),
         dry_run: request::flag(&call.head.uri, "dryRun")?,
     };
     let source = Source::new("body", call.read_unhurried(body).await?);
@@ -70,32 +68,6 @@ pub(crate) async fn replace_features(call: &Call<'_>, body: Incoming) -> Result<
         "changes": changes,
     });
     Ok(tagged(Json::of(&reply).into_response(), if options.dry_run { &previous } else { &version }))
-}
-
-/// The reply to a caller who holds this version already.
-pub(crate) fn not_modified(headers: &HeaderMap, version: &str) -> Option<Response> {
-    let is_held = |held: &str| held == "*" || version_in(held) == version;
-    items(headers, IF_NONE_MATCH).any(is_held).then(|| {
-        let mut response = Response::default();
-        *response.status_mut() = StatusCode::NOT_MODIFIED;
-        response
-    })
-}
-
-pub(crate) fn tagged(mut response: Response, version: &str) -> Response {
-    response.headers_mut().extend(format!("\"{version}\"").parse().ok().map(|tag| (ETAG, tag)));
-    response
-}
-
-/// Proxies that compress a reply weaken its tag, and people leave out the quotes.
-fn version_in(tag: &str) -> &str {
-    tag.trim_start_matches("W/").trim_matches('"')
-}
-
-/// The entries of a header that holds a list.
-fn items(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
-    let lines = headers.get_all(name).into_iter().filter_map(|line| line.to_str().ok());
-    lines.flat_map(|line| line.split(',')).map(str::trim)
 }
 
 /// The highest `q` that `Accept` gives to a type with this ending, such as `text/x-yaml`.

@@ -2,6 +2,7 @@
 //! What each route does, once its caller has been let in.
 
 mod bulk;
+mod conditions;
 mod counting;
 mod discovery;
 mod erasure;
@@ -13,10 +14,11 @@ use hyper::body::Incoming;
 use velocity_engine::{Deadline, Namespace};
 
 pub(crate) use bulk::{export, import, seed};
+pub(crate) use conditions::{not_modified, tagged};
 pub(crate) use counting::{batch, one};
 pub(crate) use discovery::{capabilities, open_api};
 pub(crate) use erasure::{audit, purge};
-pub(crate) use features::{features, not_modified, replace_features, tagged};
+pub(crate) use features::{features, replace_features};
 pub(crate) use probes::{health, readiness};
 
 use crate::api::Tenant;
