@@ -765,8 +765,8 @@ components:
           schema: {$ref: "#/components/schemas/Results"}
     Problem:
       description: >-
-        An RFC 9457 problem. With 409, 429, 503 or 504 it carries `features` or `results`, which
-        say what was written, unless the request never reached the engine.
+        An RFC 9457 problem. For a record or a query, a 409, 429, 503 or 504 carries `features` or
+        `results`, which say what was written, unless the request never reached the engine.
       headers:
         Retry-After:
           description: Seconds, with `OVERLOADED`.
@@ -959,6 +959,7 @@ components:
         status: {type: integer}
         code:
           type: string
+          description: What to branch on. `RATE_LIMITED` is reserved for quotas, and is never sent.
           enum:
             - VALIDATION
             - UNAUTHENTICATED
@@ -976,6 +977,7 @@ components:
             - INVALID_FEATURES
             - MIXED_BACKENDS
             - OVERLOADED
+            - RATE_LIMITED
             - UNAVAILABLE
             - DEADLINE_EXCEEDED
             - BASE_MISMATCH
@@ -1010,6 +1012,9 @@ components:
             - UNSUPPORTED_MEDIA_TYPE
             - WRITE_ACTIVE
         detail: {type: string}
+        instance:
+          type: string
+          description: The request's path. Absent from a problem within a batch or an export.
         field:
           type: string
           description: The field, header or parameter at fault.

@@ -76,7 +76,7 @@ impl Api {
             Some((namespace, path)) => self.in_namespace(namespace, path, &head, body).await,
             None => self.in_public(&head),
         };
-        let mut response = result.unwrap_or_else(Problem::into_response);
+        let mut response = result.unwrap_or_else(|problem| problem.into_response(head.uri.path()));
         if self.is_stopping.load(Ordering::Relaxed) {
             response.headers_mut().insert(CONNECTION, HeaderValue::from_static("close"));
         }

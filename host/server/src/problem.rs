@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
-//! RFC 9457 problems. Every error becomes HTTP here, and nowhere else.
+//! RFC 9457 problems. Every error becomes HTTP through one; the gate's are in `gate::problems`.
 
 use std::fmt::Display;
 
 use http::header::{ALLOW, RETRY_AFTER, WWW_AUTHENTICATE};
 use http::{HeaderName, HeaderValue, StatusCode};
-use serde_json::json;
+use serde_json::{Value, json};
 use velocity_document::{Mistake, quoted};
 use velocity_engine::{Failure, FailureCode, OperationError, Rejection};
 
@@ -147,16 +147,21 @@ impl Problem {
         self
     }
 
+    /// Writes it as an object within a larger reply.
     pub(crate) fn write(&self, json: &mut Json) {
+        self.write_members(json.raw("{"));
+        json.raw("}");
+    }
+
+    fn write_members(&self, json: &mut Json) {
         let status = self.0.code.status();
-        json.raw(r#"{"type":"about:blank","title":"#)
+        json.raw(r#""type":"about:blank","title":"#)
             .string(status.canonical_reason().unwrap_or_default());
         json.raw(r#","status":"#).raw(status.as_str());
         self.write_cause(json);
         if let Some(members) = &self.0.members {
             json.raw(",").append(members);
         }
-        json.raw("}");
     }
 
     /// Adds the code, the detail and the field to an object that has other members already.
@@ -173,10 +178,12 @@ impl Problem {
         self.0.detail.clone()
     }
 
+    /// The whole reply to a request for this path.
     #[cold]
-    pub(crate) fn into_response(self) -> Response {
+    pub(crate) fn into_response(self, path: &str) -> Response {
         let mut json = Json::default();
-        self.write(&mut json);
+        self.write_members(json.raw("{"));
+        json.raw(r#","instance":"#).string(path).raw("}");
         let mut response = reply::ok("application/problem+json", json.into_bytes());
         *response.status_mut() = self.0.code.status();
         response.headers_mut().extend(match self.0.code {
@@ -218,12 +225,16 @@ impl From<OperationError> for Problem {
                 Self::new(Code::PreconditionFailed, detail).at("If-Match")
             }
             OperationError::InvalidFeatures(mistakes) => {
-                let error = |Mistake { site, message }: &Mistake| json!({"line": site.line, "column": site.column, "path": site.path, "message": message});
-                let errors = json!({"errors": Vec::from_iter(mistakes.listed().iter().map(error))});
+                let errors = mistakes.listed().iter().map(feature_error);
+                let errors = json!({"errors": Value::from_iter(errors)});
                 Self::new(Code::InvalidFeatures, detail).with_members(Json::members_of(&errors))
             }
         }
     }
+}
+
+fn feature_error(Mistake { site, message }: &Mistake) -> Value {
+    json!({"line": site.line, "column": site.column, "path": site.path, "message": message})
 }
 
 impl From<&Failure> for Problem {

@@ -2,7 +2,6 @@
 //! Keys, roles and namespaces.
 
 use serde_json::{Value, json};
-use velocity_test_stores::RedisServer;
 
 use crate::harness::{ADMIN_KEY, KEY, ROLES, Setup, key_with};
 
@@ -75,8 +74,7 @@ fn a_bearer_token_is_a_key() {
 
 #[test]
 fn namespaces_share_neither_values_nor_idempotency_keys() {
-    let redis = RedisServer::start();
-    for setup in [Setup::memory(), Setup::redis(redis.port())] {
+    Setup::on_each_backend(|setup| {
         let server = setup.start();
         let mut client = server.client();
         let event = |value| json!({"subject": "card:1", "dimensions": {"ip": "a"}, "value": value, "idempotencyKey": "k"});
@@ -85,5 +83,5 @@ fn namespaces_share_neither_values_nor_idempotency_keys() {
         assert_eq!(beta.status_of("card.count"), "APPLIED");
         assert_eq!(["card.count", "card.sum", "ip.count"].map(|name| beta.value(name)), [1, 7, 1]);
         assert_eq!(client.post("/v1/acme/query", &event(0)).value("card.sum"), 5);
-    }
+    });
 }

@@ -47,7 +47,7 @@ fn a_bad_event_is_refused_alone_and_in_a_batch() {
 
         let batch = [br#"{"events": ["#, &event[..], br#", {"subject": "card:2"}]}"#].concat();
         let together = client.send("POST", "/v1/acme/record/batch", &[PATIENT], &batch);
-        assert_eq!((together.status, &together.json["results"][0]["problem"]), (200, &alone.json));
+        assert_eq!((together.status, &together.json["results"][0]), (200, &alone.as_batch_entry()));
     }
     assert_eq!((client.count("card:1"), client.count("card:2")), (0, cases.len() as i128));
 }

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-3-Clause
-//! Many callers, through two servers on one Redis.
+//! Many callers, through two servers on one store.
 
 use std::thread;
 
 use serde_json::json;
-use velocity_test_stores::RedisServer;
+use velocity_test_stores::{Postgres, RedisServer};
 
 use crate::harness::{Client, Server, Setup};
 
@@ -20,9 +20,9 @@ fn storm<T: Send>(servers: &[Server; 2], work: impl Fn(usize, Client) -> Vec<T> 
     })
 }
 
-fn two_servers(redis: &RedisServer) -> [Server; 2] {
-    let mut setup = Setup::redis(redis.port());
+fn two_servers(mut setup: Setup) -> [Server; 2] {
     setup.config["backends"]["hot"]["limits"] = json!({"callTime": "60s"});
+    setup.config["backends"]["hot"]["options"] = json!({"timeoutMs": 50_000});
     [setup.start(), setup.start()]
 }
 
@@ -30,7 +30,7 @@ fn two_servers(redis: &RedisServer) -> [Server; 2] {
 fn ten_thousand_concurrent_events_each_get_their_own_count() {
     let redis = RedisServer::start();
     let event = json!({"subject": "card:hot", "features": ["card.count"], "windows": ["1h"]});
-    let mut counts = storm(&two_servers(&redis), |_, mut client| {
+    let mut counts = storm(&two_servers(Setup::redis(redis.port())), |_, mut client| {
         (0..10_000 / CLIENTS).map(|_| client.record(&event).value("card.count")).collect()
     });
     counts.sort_unstable();
@@ -38,10 +38,71 @@ fn ten_thousand_concurrent_events_each_get_their_own_count() {
 }
 
 #[test]
-fn a_storm_of_retries_counts_each_event_once() {
-    const EVENTS: usize = 50;
+fn on_redis_every_aggregation_and_window_is_atomic() {
     let redis = RedisServer::start();
-    let servers = two_servers(&redis);
+    assert_atomic(Setup::redis(redis.port()));
+}
+
+#[test]
+fn on_postgres_every_aggregation_and_window_is_atomic() {
+    let postgres = Postgres::start();
+    assert_atomic(Setup::postgres(postgres.port()));
+}
+
+/// All twelve values of a reply show the same events, and no two replies show as many.
+fn assert_atomic(setup: Setup) {
+    const EVENTS: usize = 600;
+    const CENTS: usize = 14_950;
+    let features = "
+features:
+  - &count {name: count, subject: card, aggregation: count, windows: [2d, 30d]}
+  - &sum {<<: *count, name: sum, aggregation: sum}
+  - &ips {<<: *count, name: ips, aggregation: distinct, dimension: ip}
+  - {<<: *count, name: daily-count, windowType: tumbling, bucket: 1d}
+  - {<<: *sum, name: daily-sum, windowType: tumbling, bucket: 1d}
+  - {<<: *ips, name: daily-ips, windowType: tumbling, bucket: 1d}
+";
+    let servers = two_servers(Setup { features: features.to_owned(), ..setup });
+    let mut counts = storm(&servers, |number, mut client| {
+        let record = |step| {
+            let dimensions = json!({"ip": format!("{number}.{step}")});
+            let event = json!({"subject": "card:1", "dimensions": dimensions, "value": CENTS});
+            let reply = client.record(&event);
+            let value = |feature: &str, window: &str| -> usize {
+                let window = &reply.json["features"][feature]["windows"][window];
+                assert_eq!(window["exact"], true, "{}", reply.text);
+                window["value"].as_str().unwrap().parse().unwrap()
+            };
+            let count = value("count", "2d");
+            for (feature, due) in [("count", count), ("sum", count * CENTS), ("ips", count)] {
+                for feature in [feature, &format!("daily-{feature}")] {
+                    let values = ["2d", "30d"].map(|window| value(feature, window));
+                    assert_eq!(values, [due; 2], "{}", reply.text);
+                }
+            }
+            count
+        };
+        (0..EVENTS / CLIENTS).map(record).collect()
+    });
+    counts.sort_unstable();
+    assert!(counts.into_iter().eq(1..=EVENTS));
+}
+
+#[test]
+fn on_redis_a_storm_of_retries_counts_each_event_once() {
+    let redis = RedisServer::start();
+    assert_retries_count_once(Setup::redis(redis.port()));
+}
+
+#[test]
+fn on_postgres_a_storm_of_retries_counts_each_event_once() {
+    let postgres = Postgres::start();
+    assert_retries_count_once(Setup::postgres(postgres.port()));
+}
+
+fn assert_retries_count_once(setup: Setup) {
+    const EVENTS: usize = 50;
+    let servers = two_servers(setup);
     let mut applied = storm(&servers, |number, mut client| {
         let is_applied = |&id: &usize| {
             let event = json!({"subject": "card:1", "dimensions": {"ip": "a"}, "value": id, "idempotencyKey": id.to_string()});
@@ -77,7 +138,7 @@ fn a_storm_of_retries_counts_each_event_once() {
 #[test]
 fn a_batch_of_several_calls_keeps_its_order_among_others() {
     let redis = RedisServer::start();
-    storm(&two_servers(&redis), |number, mut client| {
+    storm(&two_servers(Setup::redis(redis.port())), |number, mut client| {
         let events = if number == 0 { 1_000 } else { 10 };
         let event = json!({"subject": format!("card:{number}"), "dimensions": {"ip": "a"}, "value": 1, "features": ["card.count"]});
         let reply = client.post("/v1/acme/record/batch", &json!({"events": vec![event; events]}));

@@ -2,16 +2,14 @@
 //! What callers get back, on each backend.
 
 use serde_json::{Value, json};
-use velocity_test_stores::RedisServer;
 
 use crate::harness::{Client, PATIENT, Setup};
 
 fn on_each_backend(test: impl Fn(Client)) {
-    let redis = RedisServer::start();
-    for setup in [Setup::memory(), Setup::redis(redis.port())] {
+    Setup::on_each_backend(|setup| {
         let server = setup.start();
         test(server.client());
-    }
+    });
 }
 
 fn instant_ms(text: &Value) -> i64 {
@@ -108,7 +106,7 @@ fn a_key_in_the_header_or_the_body_counts_once_and_conflicts_with_other_content(
             ((409, "IDEMPOTENCY_CONFLICT"), "FAILED")
         );
         let batch = client.post("/v1/acme/record/batch", &json!({"events": [event(6)]}));
-        assert_eq!((batch.status, &batch.json["results"][0]["problem"]), (200, &conflict.json));
+        assert_eq!((batch.status, &batch.json["results"][0]), (200, &conflict.as_batch_entry()));
         assert_eq!(client.count("card:1"), 1);
     });
 }

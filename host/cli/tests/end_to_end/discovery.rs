@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! The definitions and the capabilities.
 
+use velocity_test_stores::RedisServer;
+
 use crate::harness::Setup;
 
 #[test]
@@ -25,10 +27,11 @@ fn features_come_as_json_or_as_a_feature_file_of_the_same_version() {
 }
 
 #[test]
-fn capabilities_list_each_backend() {
-    let server = Setup::memory().with_memory_beside().start();
+fn capabilities_are_those_of_each_backend() {
+    let redis = RedisServer::start();
+    let server = Setup::redis(redis.port()).with_memory_beside().start();
     let backends = server.client().get("/v1/acme/capabilities").json["backends"].take();
-    for backend in ["hot", "ram"] {
-        assert_eq!(backends[backend]["idempotency"], 1);
-    }
+    let declared = |name: &str| ["hot", "ram"].map(|backend| backends[backend][name] == 1);
+    assert_eq!(declared("idempotency"), [true, true]);
+    assert_eq!(declared("max-instances"), [false, true]);
 }

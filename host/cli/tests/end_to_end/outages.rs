@@ -4,7 +4,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
-use velocity_test_stores::{LinkMode, Proxy, RedisServer, wait_until};
+use velocity_test_stores::{LinkMode, Postgres, Proxy, RedisServer, wait_until};
 
 use crate::harness::{Reply, Server, Setup};
 
@@ -55,9 +55,9 @@ fn recovered_count(server: &Server) -> i128 {
     server.client().count("card:1")
 }
 
-fn behind_proxy(redis: &RedisServer) -> (Proxy, Server) {
-    let proxy = Proxy::to(redis.port());
-    let server = Setup::redis(proxy.port()).start();
+fn behind_proxy(port: u16, setup: fn(u16) -> Setup) -> (Proxy, Server) {
+    let proxy = Proxy::to(port);
+    let server = setup(proxy.port()).start();
     server.client().record(&event());
     (proxy, server)
 }
@@ -88,10 +88,19 @@ fn a_frozen_redis() {
 }
 
 #[test]
-fn replies_that_are_cut_or_drip() {
+fn redis_replies_that_are_cut_or_drip() {
+    let redis = RedisServer::start();
+    break_replies(behind_proxy(redis.port(), Setup::redis));
+}
+
+#[test]
+fn postgres_replies_that_are_cut_or_drip() {
+    let postgres = Postgres::start();
+    break_replies(behind_proxy(postgres.port(), Setup::postgres));
+}
+
+fn break_replies((proxy, server): (Proxy, Server)) {
     for mode in [LinkMode::CutMidReply, LinkMode::Drip(Duration::from_millis(100))] {
-        let redis = RedisServer::start();
-        let (proxy, server) = behind_proxy(&redis);
         proxy.set(mode);
         assert_fails_on_time(&server);
         proxy.set(LinkMode::Open);
@@ -102,7 +111,7 @@ fn replies_that_are_cut_or_drip() {
 #[test]
 fn a_write_whose_reply_is_lost_is_unknown_and_is_not_sent_again() {
     let redis = RedisServer::start();
-    let (proxy, server) = behind_proxy(&redis);
+    let (proxy, server) = behind_proxy(redis.port(), Setup::redis);
     // A health check may use up the connection first. The write is then never sent, and says so.
     wait_until("a write meets the fault", || {
         proxy.set(LinkMode::DropReply);

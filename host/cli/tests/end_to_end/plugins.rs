@@ -9,7 +9,7 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
-use crate::harness::Setup;
+use crate::harness::{Run, Setup};
 
 #[track_caller]
 fn backend(directory: &TempDir, arguments: &[&str], expected_code: i32) -> String {
@@ -21,10 +21,9 @@ fn backend(directory: &TempDir, arguments: &[&str], expected_code: i32) -> Strin
 fn velocity(directory: &TempDir, arguments: &[&str], expected_code: i32) -> String {
     let mut command = Command::new(env!("CARGO_BIN_EXE_velocity"));
     command.args(arguments).current_dir(directory);
-    let ended = command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).output().unwrap();
-    let printed = String::from_utf8([ended.stdout, ended.stderr].concat()).unwrap();
-    assert_eq!(ended.status.code(), Some(expected_code), "{printed}");
-    printed
+    command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+    let Run { out, err, .. } = Run::of(&mut command).expect(expected_code);
+    out + &err
 }
 
 #[test]

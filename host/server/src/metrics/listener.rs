@@ -38,11 +38,12 @@ async fn scrape(stream: TcpStream, registry: &Registry) {
 }
 
 fn page(request: &Request<Incoming>, registry: &Registry) -> Response {
-    if request.uri().path() != "/metrics" {
-        return Problem::new(Code::NotFound, "this listener has only /metrics").into_response();
+    let path = request.uri().path();
+    if path != "/metrics" {
+        return Problem::new(Code::NotFound, "this listener has only /metrics").into_response(path);
     }
     if ![Method::GET, Method::HEAD].contains(request.method()) {
-        return Problem::method_not_allowed("GET").into_response();
+        return Problem::method_not_allowed("GET").into_response(path);
     }
     let mut page = String::new();
     text::encode(&mut page, registry).expect("writing to a string does not fail");

@@ -45,7 +45,7 @@ pub(super) fn synced_redis() -> impl Arena {
 pub(super) fn postgres() -> impl Arena {
     let store = Postgres::start();
     let proxy = Proxy::to(store.port());
-    let setup = Setup::on(json!({"component": "postgres", "url": Postgres::url_at(proxy.port())}));
+    let setup = Setup::postgres(proxy.port());
     Single { setup, store, proxy, crash: Postgres::restart }
 }
 

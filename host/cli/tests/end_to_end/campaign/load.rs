@@ -4,18 +4,16 @@
 //! A card has a run of events, of which the nth is worth 4^n. So the card's sum, in base 4, has a
 //! digit for each event. All events also count for one address, which is a hot subject.
 
-use std::io::{self, Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::thread;
-use std::time::Duration;
 
 use serde_json::json;
 use velocity_test_stores::wait_until;
 
-use crate::harness::{KEY, Server};
+use crate::harness::{Server, attempt};
 
 pub(super) const FEATURES: &str = "
 features:
@@ -68,9 +66,12 @@ impl Load {
             wait_until("an event is counted", || {
                 tries += 1;
                 let server = servers.lock().unwrap()[tries % 2];
-                let reply = post(server, &event.to_string()).unwrap_or_default();
-                let is_counted =
-                    reply.matches("APPLIED").count() + reply.matches("DUPLICATE").count() == 3;
+                let (_, reply) =
+                    attempt(server, "POST", "/v1/acme/record", None, &event).unwrap_or_default();
+                let is_counted = ["count", "sum", "all"].iter().all(|feature| {
+                    let status = &reply["features"][feature]["status"];
+                    status == "APPLIED" || status == "DUPLICATE"
+                });
                 self.retries.fetch_add((!is_counted).into(), Relaxed);
                 is_counted || self.is_abandoned.load(Relaxed)
             });
@@ -111,19 +112,4 @@ impl Load {
         assert_eq!(everybody, (ledger.events - ledger.lost).into(), "{ledger:?}");
         ledger
     }
-}
-
-/// On a connection of its own, whose failure is only another reason to try again.
-fn post(server: SocketAddr, event: &str) -> io::Result<String> {
-    let mut stream = TcpStream::connect(server)?;
-    stream.set_read_timeout(Some(Duration::from_secs(10)))?;
-    let length = event.len();
-    let request = format!(
-        "POST /v1/acme/record HTTP/1.1\r\nHost: test\r\nX-API-Key: {KEY}\r\n\
-         Connection: close\r\nContent-Length: {length}\r\n\r\n{event}"
-    );
-    stream.write_all(request.as_bytes())?;
-    let mut reply = String::new();
-    stream.read_to_string(&mut reply)?;
-    Ok(reply)
 }

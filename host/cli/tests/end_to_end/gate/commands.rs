@@ -3,12 +3,13 @@
 
 use std::fs;
 use std::path::Path;
-use std::process::{Command, Output, Stdio};
+use std::process::{Command, Stdio};
 
 use rustix::process::Signal;
 use velocity_test_stores::{Process, wait_until};
 
 use super::*;
+use crate::harness::Run;
 
 /// Runs until it is stopped, in a grandchild that holds the pipe to the test open.
 const ENDLESS: &str = "touch started; sleep 600; true";
@@ -21,10 +22,8 @@ fn gate(server: &Server, words: &str, script: Option<&str>) -> Command {
 
 #[track_caller]
 fn exits(code: i32, mut command: Command) -> (String, String) {
-    let Output { status, stdout, stderr } = command.output().unwrap();
-    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    assert_eq!(status.code(), Some(code), "{stdout}{stderr}");
-    (stdout, stderr)
+    let Run { out, err, .. } = Run::of(&mut command).expect(code);
+    (out, err)
 }
 
 /// Gives the command, and a check that waits until nothing that it started is left.

@@ -16,7 +16,7 @@ const RESOURCE: &str = "/v1/acme/gate/resources/catalogue";
 
 /// One database keeps both the state and the payloads, and nothing is counted.
 fn setup(postgres: &Postgres) -> Setup {
-    let mut setup = Setup::on(json!({"component": "postgres", "url": postgres.url()}));
+    let mut setup = Setup::postgres(postgres.port());
     setup.config["snapshots"] = "hot".into();
     setup.config["defaultDeadline"] = "60s".into();
     setup.features = "features: []".to_owned();

@@ -4,8 +4,7 @@
 #[path = "../../../../gate/src/tests/history.rs"]
 mod history;
 
-use std::io::{Read, Write};
-use std::net::{SocketAddr, TcpStream};
+use std::net::SocketAddr;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::SeqCst};
 use std::thread;
@@ -19,7 +18,7 @@ use velocity_test_stores::wait_until;
 
 use self::history::{History, INVARIANTS, Span};
 use super::*;
-use crate::harness::ADMIN_KEY;
+use crate::harness::attempt;
 
 const CLIENTS: usize = 32;
 const SESSIONS_BETWEEN_FAULTS: usize = 40;
@@ -70,14 +69,6 @@ impl Race {
     }
 }
 
-/// `None` if the server goes away, which the harness's own client takes for a failure.
-fn exchange(server: SocketAddr, request: &str) -> Option<(u16, Value)> {
-    let (mut stream, mut reply) = (TcpStream::connect(server).ok()?, String::new());
-    stream.write_all(request.as_bytes()).and_then(|()| stream.read_to_string(&mut reply)).ok()?;
-    let (head, body) = reply.split_once("\r\n\r\n")?;
-    Some((head.split(' ').nth(1)?.parse().ok()?, serde_json::from_str(body).ok()?))
-}
-
 impl Racer<'_> {
     /// Repeats the request, on either server, until it has a verdict.
     fn ask(
@@ -87,16 +78,11 @@ impl Racer<'_> {
         header: (&str, &str),
         body: &Value,
     ) -> (u16, Value) {
-        let (path, (name, value), body) = (self.resource, header, body.to_string());
-        let request = format!(
-            "{method} {path}{rest} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\
-             X-API-Key: {ADMIN_KEY}\r\n{name}: {value}\r\nContent-Length: {}\r\n\r\n{body}",
-            body.len()
-        );
+        let target = format!("{}{rest}", self.resource);
         let started = Instant::now();
         loop {
             let server = *self.race.servers.lock().unwrap().choose(&mut self.dice).unwrap();
-            match exchange(server, &request) {
+            match attempt(server, method, &target, Some(header), body) {
                 Some((status @ ..500, reply)) => return (status, reply),
                 other => assert!(started.elapsed().as_secs() < 120, "{rest}: {other:?}"),
             }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Writes, live reads and recoveries, as they look on the wire.
 
-use velocity_test_stores::wait_until;
+use velocity_test_stores::{RedisServer, wait_until};
 
 use super::*;
 
@@ -44,7 +44,7 @@ fn sessions_keep_each_other_out_and_say_who_is_in_the_way() {
 }
 
 #[test]
-fn an_expired_write_is_recovered_and_replies_outlive_restarts() {
+fn an_expired_write_is_recovered_and_replies_and_tokens_outlive_restarts_and_purges() {
     let (mut postgres, server) = start();
     let client = &mut server.admin();
     client.create_at_version_one(json!({}));
@@ -62,6 +62,7 @@ fn an_expired_write_is_recovered_and_replies_outlive_restarts() {
     postgres.restart();
     let server = setup(&postgres).start();
     let client = &mut server.admin();
+    assert_eq!(client.post("/v1/acme/purge", &json!({"all": true})).status, 200);
     let again = begin(client, "etl");
     assert_eq!((again.status, &again.json), (201, &first.json));
     assert_eq!(again.headers["idempotent-replayed"], "true");
@@ -113,8 +114,11 @@ fn a_malformed_request_names_its_field_and_changes_nothing() {
 }
 
 #[test]
-fn a_server_whose_store_forgets_offers_no_gate() {
-    let server = Setup::memory().start();
-    let reply = server.admin().send("PUT", RESOURCE, &[PATIENT], b"{}");
-    assert_eq!(reply.problem(), (501, "NOT_OFFERED"));
+fn a_server_whose_store_can_lose_writes_offers_no_gate() {
+    let redis = RedisServer::start();
+    for setup in [Setup::memory(), Setup::redis(redis.port())] {
+        let server = setup.start();
+        let reply = server.admin().send("PUT", RESOURCE, &[PATIENT], b"{}");
+        assert_eq!(reply.problem(), (501, "NOT_OFFERED"));
+    }
 }

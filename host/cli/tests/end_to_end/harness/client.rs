@@ -176,6 +176,13 @@ impl Reply {
         status.unwrap_or_else(|| panic!("{feature} has no status: {}", self.text))
     }
 
+    /// The problem, as the entry of a batch would have it.
+    pub(crate) fn as_batch_entry(&self) -> Value {
+        let mut problem = self.json.clone();
+        problem.as_object_mut().unwrap().remove("instance");
+        json!({"problem": problem})
+    }
+
     /// The status, and the problem's code or an empty one.
     pub(crate) fn problem(&self) -> (u16, &str) {
         (self.status, self.json["code"].as_str().unwrap_or_default())

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Starts servers and talks to them.
 
+mod attempt;
 mod client;
 mod metrics;
 mod openapi;
 mod run;
 mod server;
 
+pub(crate) use attempt::attempt;
 pub(crate) use client::{Client, Reply};
 pub(crate) use run::Run;
 pub(crate) use server::{Server, Setup, key_entry};

@@ -40,7 +40,8 @@ impl OpenApi {
     }
 
     pub(super) fn check(&self, method: &str, target: &str, reply: &Reply) {
-        let path = target.split('?').next().unwrap().trim_end_matches('/');
+        let instance = target.split('?').next().unwrap();
+        let path = instance.trim_end_matches('/');
         let fitting = self.operations().filter(|each| each.0 == method && fits(path, each.1));
         let closest = fitting.min_by_key(|(_, template, _)| template.matches('{').count());
         let responses = closest.map_or(&Value::Null, |(.., operation)| &operation["responses"]);
@@ -56,6 +57,8 @@ impl OpenApi {
         }
         if reply.status >= 400 {
             assert_eq!(reply.json["status"], reply.status);
+            // The target of a request that was written as bytes is not known here.
+            assert!(target.is_empty() || reply.json["instance"] == instance, "{}", reply.text);
         }
     }
 

@@ -11,7 +11,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
-use velocity_test_stores::{Process, wait_until};
+use velocity_test_stores::{Postgres, Process, RedisServer, wait_until};
 
 use super::metrics::Metrics;
 use super::openapi::OpenApi;
@@ -51,6 +51,19 @@ impl Setup {
 
     pub(crate) fn redis(port: u16) -> Self {
         Self::on(json!({"component": "redis", "url": format!("redis://127.0.0.1:{port}")}))
+    }
+
+    pub(crate) fn postgres(port: u16) -> Self {
+        Self::on(json!({"component": "postgres", "url": Postgres::url_at(port)}))
+    }
+
+    /// Runs a test on each built-in backend that has both window types.
+    pub(crate) fn on_each_backend(test: impl Fn(Self)) {
+        test(Self::memory());
+        let redis = RedisServer::start();
+        test(Self::redis(redis.port()));
+        let postgres = Postgres::start();
+        test(Self::postgres(postgres.port()));
     }
 
     pub(crate) fn on(backend: Value) -> Self {

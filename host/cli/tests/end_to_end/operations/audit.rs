@@ -121,9 +121,7 @@ fn control_may_be_left_out_only_for_a_lone_backend_that_lasts() {
     ] {
         setup.config["control"] = Value::Null;
         std::fs::write(server.path("other.yaml"), setup.config.to_string()).unwrap();
-        let mut check = server.command(&["check", "--config", "other.yaml"]);
-        let output = check.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR")).output().unwrap();
-        assert_eq!(output.status.success(), complaint.is_empty(), "{output:?}");
-        assert!(String::from_utf8_lossy(&output.stderr).contains(complaint), "{output:?}");
+        let check = server.run("check --config other.yaml").expect((!complaint.is_empty()).into());
+        assert!(check.err.contains(complaint), "{check:?}");
     }
 }

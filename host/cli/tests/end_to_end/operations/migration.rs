@@ -34,7 +34,7 @@ fn state(admin: &mut Client) -> Vec<(String, Value, Value)> {
 #[test]
 fn counts_sums_distincts_and_marks_move_through_each_backend_and_only_once() {
     let (redis, postgres) = (RedisServer::start(), Postgres::start());
-    let warm = Setup::on(json!({"component": "postgres", "url": postgres.url()}));
+    let warm = Setup::postgres(postgres.port());
     let servers =
         [Setup::memory(), Setup::redis(redis.port()), warm, Setup::memory()].map(|one| one.start());
     fill(&mut servers[0].admin());

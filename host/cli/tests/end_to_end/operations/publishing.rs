@@ -60,6 +60,26 @@ fn a_dry_run_tells_what_the_change_then_does() {
 }
 
 #[test]
+fn every_value_says_which_definition_and_version_it_comes_from() {
+    let server = Setup::memory().managed().start();
+    let mut admin = server.admin();
+    let mut stamps = |windows: Value| {
+        let version =
+            admin.publish(&[counter("same"), feature("edited", json!({"windows": windows}))]);
+        let [recorded, asked] = [admin.record(&payment("1", "a", 1)), admin.ask("card:1")];
+        assert_eq!([&recorded.json["version"], &asked.json["version"]], [&version; 2]);
+        ["same", "edited"].map(|name| {
+            let definition = &recorded.json["features"][name]["definition"];
+            assert_eq!(asked.json["features"][name]["definition"], *definition);
+            definition.as_str().unwrap().to_owned()
+        })
+    };
+    let (first, second) = (stamps(json!(["1h"])), stamps(json!(["1h", "1d"])));
+    assert!(first[0] == second[0] && first[1] != second[1], "{first:?}, {second:?}");
+    assert_eq!(stamps(json!(["1h"])), first);
+}
+
+#[test]
 fn what_get_gives_can_be_put_back_but_not_over_a_file() {
     let (watching, managed) = (Setup::memory().start(), Setup::memory().managed().start());
     let (mut from, mut to) = (watching.admin(), managed.admin());

@@ -42,8 +42,7 @@ fn a_subject_goes_from_every_backend_with_its_keys_and_leaves_the_others() {
 
 #[test]
 fn removed_and_redefined_features_are_erased_too() {
-    let redis = RedisServer::start();
-    for setup in [Setup::memory(), Setup::redis(redis.port())] {
+    Setup::on_each_backend(|setup| {
         let server = setup.managed().start();
         let mut admin = server.admin();
         let ips =
@@ -70,7 +69,7 @@ fn removed_and_redefined_features_are_erased_too() {
             let asked = admin.ask(&format!("card:{card}"));
             assert_eq!(["kept", "removed", "redefined"].map(|name| asked.value(name)), expected);
         }
-    }
+    });
 }
 
 #[test]

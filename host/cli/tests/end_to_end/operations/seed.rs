@@ -3,7 +3,6 @@
 
 use jiff::{SignedDuration, Timestamp};
 use serde_json::{Value, json};
-use velocity_test_stores::RedisServer;
 
 use super::{lines, payment};
 use crate::harness::Setup;
@@ -28,8 +27,7 @@ fn bucket(feature: &str, start: &str, rest: Value) -> Value {
 
 #[test]
 fn seeded_buckets_add_to_recorded_ones_are_flagged_and_do_not_double() {
-    let redis = RedisServer::start();
-    for setup in [Setup::memory(), Setup::redis(redis.port())] {
+    Setup::on_each_backend(|setup| {
         let server = setup.start();
         let mut admin = server.admin();
         admin.record(&payment("1", "a", 5));
@@ -56,7 +54,7 @@ fn seeded_buckets_add_to_recorded_ones_are_flagged_and_do_not_double() {
             assert_eq!(declines["partial"], true);
             assert_eq!(asked.window("card.count", "1h")["seeded"], Value::Null);
         }
-    }
+    });
 }
 
 #[test]
@@ -90,8 +88,7 @@ fn each_bad_line_is_rejected_at_its_position() {
 
 #[test]
 fn complete_since_clears_partial_only_where_history_was_given_whole() {
-    let redis = RedisServer::start();
-    for setup in [Setup::memory(), Setup::redis(redis.port())] {
+    Setup::on_each_backend(|setup| {
         let server = setup.start();
         let mut admin = server.admin();
         let mut seed = |query: &str, buckets: &[Value]| {
@@ -117,5 +114,5 @@ fn complete_since_clears_partial_only_where_history_was_given_whole() {
         for query in [format!("completeSince={}", ago(-5)), "backend=cold".into()] {
             assert_eq!(admin.upload(&format!("seed?{query}"), "").problem(), (400, "VALIDATION"));
         }
-    }
+    });
 }
