@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Tells scripts which tracks each series has.
 
+use std::cmp::Reverse;
+
 use foldhash::HashMap;
 use rmp::encode::{self, ByteBuf};
 use velocity_backend_sdk::{
@@ -9,6 +11,9 @@ use velocity_backend_sdk::{
 
 use crate::DISTINCT_CAP;
 use crate::journal::{self, ShortId};
+
+/// A claim lists the series that it has changed, and their length in bytes must fit in 16 bits.
+const MOST_SERIES: usize = 10_000;
 
 /// The layouts of all of a catalog's series.
 pub(crate) struct Layouts {
@@ -27,6 +32,12 @@ pub(crate) struct Layout {
 
 impl Layouts {
     pub(crate) fn of(catalog: &Catalog) -> Result<Self> {
+        if catalog.series().count() > MOST_SERIES {
+            return Err(Error::unsupported(format!(
+                "a namespace can keep at most {MOST_SERIES} features in Redis, \
+                 those lately removed included"
+            )));
+        }
         let mut layouts = Self { by_series: HashMap::default(), encoded: Vec::new() };
         for (id, series) in catalog.series() {
             let (id, layout) = (ShortId::from(id), Layout::of(series));
@@ -55,7 +66,10 @@ impl ShortId {
 impl Layout {
     fn of(series: &CatalogSeries) -> Self {
         let with_windows = |track: Track| {
-            let windows = series.windows().filter(|window| track.serves(window)).cloned().collect();
+            let mut windows: Vec<_> =
+                series.windows().filter(|window| track.serves(window)).cloned().collect();
+            // One look-up can then serve several windows.
+            windows.sort_by_cached_key(|window| Reverse(window.span_ms()));
             (track, windows)
         };
         let span_ms = series.windows().map(Window::span_ms).max().unwrap_or(0);
@@ -131,5 +145,33 @@ impl Packer {
     fn numbers(&mut self, numbers: impl ExactSizeIterator<Item = i64>) -> &mut Self {
         self.list(numbers.len());
         numbers.fold(self, Self::number)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use velocity_backend_sdk::{Plan, Series};
+
+    use super::*;
+
+    fn layouts_of(features: usize) -> Result<Layouts> {
+        let one = |id: usize| Series {
+            id: (id as u128).into(),
+            aggregation: Aggregation::Count,
+            windows: vec![Window::Sliding(1)],
+            exact_limit: 0,
+        };
+        let series = (0..features).map(one).collect();
+        let plan = Plan { serial: 1, namespace: "acme".into(), fingerprint: 1.into(), series };
+        let mut catalog = Catalog::new(plan.fingerprint);
+        catalog.admit(&plan, 0)?;
+        Layouts::of(&catalog)
+    }
+
+    #[test]
+    fn more_series_than_a_claim_can_list_are_refused() {
+        assert!(layouts_of(MOST_SERIES).is_ok());
+        let overflowing = usize::from(u16::MAX) / size_of::<ShortId>();
+        assert!(layouts_of(overflowing).is_err_and(|error| error.message.contains("at most")));
     }
 }

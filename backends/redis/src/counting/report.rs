@@ -2,8 +2,8 @@
 //! Turns what `lua/count.lua` answers into a tally for each cell.
 
 use redis::Value;
-use rmp::decode;
-use velocity_backend_sdk::{Hash, Instant, Result, Tally, Window};
+use rmp::{Marker, decode};
+use velocity_backend_sdk::{Hash, Instant, Result, Tally, Total, Window};
 
 use super::call::{Call, CellKey, Verdict};
 use crate::DISTINCT_CAP;
@@ -150,18 +150,27 @@ impl CellTarget<'_> {
     }
 }
 
+/// A track's running total on either side of one slot.
+struct RunningTotal {
+    before: Total,
+    after: Total,
+}
+
 /// The MessagePack of `serve_totals` and `serve_members`.
 struct Report<'a>(&'a [u8]);
 
 impl<'a> Report<'a> {
     fn totals(&mut self, windows: &[Window], target: &mut CellTarget<'_>) -> Result<()> {
-        for window in windows {
-            self.list()?;
-            let total = journal::total_of([self.number()?, self.number()?, self.number()?]);
-            let seeded = self.flag()?;
-            if let Some((tally, index)) = target.find(window) {
-                let window = &mut tally.windows_mut()[index];
-                (window.total, window.seeded) = (total, seeded);
+        for is_seeded in [false, true] {
+            let Some(last) = self.entry()? else { continue };
+            for window in windows {
+                if let Some(first) = self.entry()?
+                    && let Some((tally, index)) = target.find(window)
+                {
+                    let window = &mut tally.windows_mut()[index];
+                    window.total += last.after - first.before;
+                    window.seeded = is_seeded;
+                }
             }
         }
         Ok(())
@@ -188,6 +197,21 @@ impl<'a> Report<'a> {
             }
         }
         Ok(())
+    }
+
+    /// An entry of `lua/totals.lua` as it is stored, or `false` for none.
+    fn entry(&mut self) -> Result<Option<RunningTotal>> {
+        if self.0.first() == Some(&Marker::False.to_u8()) {
+            return self.flag().map(|_| None);
+        }
+        let mut entry = Report(self.bytes()?);
+        let _slot = entry.number()?;
+        Ok(Some(RunningTotal { before: entry.total()?, after: entry.total()? }))
+    }
+
+    fn total(&mut self) -> Result<Total> {
+        self.list()?;
+        Ok(journal::total_of([self.number()?, self.number()?, self.number()?]))
     }
 
     fn list(&mut self) -> Result<u32> {

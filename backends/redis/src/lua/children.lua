@@ -6,7 +6,7 @@
 --   HEAD:SERIES:PER:totals:TRACK      see totals.lua, and for :seeded-totals
 --   HEAD:SERIES:PER:members:TRACK     see members.lua, and for :sketch, :sketched, :seeded-members
 --
--- A `subject` is {head, now, expires, mark, clock, least_s, layouts}. Its head outlives its children.
+-- A subject's head outlives its children.
 --
 -- Layouts say which tracks each series has. They come from the namespace's catalog, so they include
 -- the windows of replicas on other definitions. layout.rs writes them.
@@ -15,26 +15,52 @@ local function lifetime_s(expires, clock, least_s)
   return max(expires - floor(clock / 1000), least_s)
 end
 
--- Keeps a child that has just been written until at least `until_ms`. Expiries are rounded up to a
--- sixteenth of `span_ms`, so that most writes leave them alone.
+-- `mark` is nil for a subject that is about to be promoted.
+local function open_subject(head, now, expires, mark, clock, least_s, layouts)
+  return {head = head, now = now, expires = expires, mark = mark,
+    clock = clock, least_s = least_s, layouts = layouts, written = {}, needed = {}}
+end
+
+-- Has `save_subject` keep a child that has just been written until at least `until_ms`. Expiries
+-- are rounded up to a sixteenth of `span_ms`, so that most writes leave them alone.
 local function retain(subject, child, until_ms, span_ms)
   local step_s = math.ceil(span_ms / 16000)
-  local expires = (floor(until_ms / 1000 / step_s) + 1) * step_s
-  local index = subject.head .. ':index'
-  if call('ZADD', index, 'GT', 'CH', expires, child) == 0 then return end
-  subject.expires = max(subject.expires, expires)
-  call('EXPIRE', subject.head .. child, lifetime_s(expires, subject.clock, subject.least_s))
-  call('EXPIRE', index, lifetime_s(subject.expires, subject.clock, subject.least_s))
+  local expires, earlier = (floor(until_ms / 1000 / step_s) + 1) * step_s, subject.needed[child]
+  if not earlier then subject.written[#subject.written + 1] = child end
+  subject.needed[child] = earlier and max(earlier, expires) or expires
+end
+
+local function expire(subject, key, expires)
+  call('EXPIRE', key, decimal(lifetime_s(expires, subject.clock, subject.least_s)))
+end
+
+local function extend_lifetimes(subject)
+  local index, raised = subject.head .. ':index', {}
+  local listed = in_chunks(subject.written, function(...) return call('ZMSCORE', index, ...) end)
+  for position, child in ipairs(subject.written) do
+    local expires = subject.needed[child]
+    if expires > (tonumber(listed[position]) or 0) then
+      raised[#raised + 1], raised[#raised + 2] = decimal(expires), child
+      subject.expires = max(subject.expires, expires)
+      expire(subject, subject.head .. child, expires)
+    end
+  end
+  if #raised == 0 then return end
+
+  in_chunks(raised, function(...) return call('ZADD', index, ...) end)
+  expire(subject, index, subject.expires)
   -- A child must not outlive its entry, and lifetimes are rounded up or raised to the least.
-  local expired = call('ZCOUNT', index, '-inf', floor(subject.clock / 1000) - 2)
+  local expired = call('ZCOUNT', index, '-inf', decimal(floor(subject.clock / 1000) - 2))
   if expired > 0 and subject.least_s == LEAST_S then
-    call('ZREMRANGEBYRANK', index, 0, math.min(expired, 64) - 1)
+    call('ZREMRANGEBYRANK', index, 0, math.min(expired, #raised + 64) - 1)
   end
 end
 
-local function save_head(subject)
-  local trailer = pack(TRAILER, subject.mark, subject.now, subject.expires)
-  call('SET', subject.head, trailer, 'EX', lifetime_s(subject.expires, subject.clock, subject.least_s))
+-- Ends every write to a promoted subject.
+local function save_subject(subject)
+  extend_lifetimes(subject)
+  local lifetime = decimal(lifetime_s(subject.expires, subject.clock, subject.least_s))
+  call('SET', subject.head, pack(TRAILER, subject.mark, subject.now, subject.expires), 'EX', lifetime)
 end
 
 -- Gives a function from a series id to its layout, or to nil for a series that is no longer fed.

@@ -42,7 +42,7 @@ local function store_claims(subject, claims)
     local expires = claim.time + keep_ms
     if expires > subject.now then
       fields[#fields + 1], fields[#fields + 2] = key, pack(STORED_CLAIM, expires) .. claim.record
-      expiries[#expiries + 1], expiries[#expiries + 2] = expires, key
+      expiries[#expiries + 1], expiries[#expiries + 2] = decimal(expires), key
       latest, longest = max(latest, expires), max(longest, keep_ms)
     end
   end
@@ -51,8 +51,11 @@ local function store_claims(subject, claims)
   local hash, queue = subject.head .. ':claims', subject.head .. ':claim-expiries'
   in_chunks(fields, function(...) return call('HSET', hash, ...) end)
   in_chunks(expiries, function(...) return call('ZADD', queue, ...) end)
-  local expired = call('ZRANGEBYSCORE', queue, '-inf', subject.now, 'LIMIT', 0, #fields + 64)
-  in_chunks(expired, function(...) return call('HDEL', hash, ...), call('ZREM', queue, ...) end)
+  local now, most = decimal(subject.now), decimal(#fields + 64)
+  local expired = call('ZRANGEBYSCORE', queue, '-inf', now, 'LIMIT', '0', most)
+  if #expired > 0 then
+    in_chunks(expired, function(...) return call('HDEL', hash, ...), call('ZREM', queue, ...) end)
+  end
   retain(subject, ':claims', latest, longest)
   retain(subject, ':claim-expiries', latest, longest)
 end

@@ -75,12 +75,7 @@ while at <= #claimed do
 end
 
 local layouts = open_layouts(ARGV[6])
-local function open_subject(head, now, expires, mark)
-  return {head = head, now = now, expires = expires, mark = mark,
-    clock = clock, least_s = least_s, layouts = layouts}
-end
-
--- Redis turns a number into text with snprintf, and most subjects get the same lifetime.
+-- By expiry, since most subjects get the same one.
 local lifetimes = {}
 local shapes, reply = ARGV[8], {stored[guards - 1] or '', clock}
 for index = 1, #KEYS - guards do
@@ -97,7 +92,8 @@ for index = 1, #KEYS - guards do
   if mark >= PROMOTED then
     if is_moving then return redis.error_reply('MOVING the subject is on its way to another node') end
     if refused[index] then looks = looks .. concat(refused[index]) end
-    reply[2 + index] = serve_promoted(open_subject(key, now, expires, mark), records, looks) .. head
+    local subject = open_subject(key, now, expires, mark, clock, least_s, layouts)
+    reply[2 + index] = serve_promoted(subject, records, looks) .. head
   elseif records ~= '' then
     local keep_ms = keep_s * 1000
     if head and (now - now % keep_ms > last or #journal + #records > JOURNAL_LIMIT) then
@@ -107,13 +103,13 @@ for index = 1, #KEYS - guards do
     if needed > expires then expires = needed end
     if must_promote == 1 or #journal + #records > JOURNAL_LIMIT then
       if is_moving then return redis.error_reply('MOVING the subject is on its way to another node') end
-      local subject = open_subject(key, now, expires)
+      local subject = open_subject(key, now, expires, nil, clock, least_s, layouts)
       promote(subject, journal, records)
-      save_head(subject)
+      save_subject(subject)
     else
       local lifetime = lifetimes[expires]
       if not lifetime then
-        lifetime = string.format('%d', lifetime_s(expires, clock, least_s))
+        lifetime = decimal(lifetime_s(expires, clock, least_s))
         lifetimes[expires] = lifetime
       end
       call('SET', key, journal .. records .. pack(TRAILER, #records, now, expires), 'EX', lifetime)

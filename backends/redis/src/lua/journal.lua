@@ -34,6 +34,18 @@ local function read_clock(given)
   return time[1] * 1000 + floor(time[2] / 1000), LEAST_S
 end
 
+-- A whole number as an argument. Redis would print it as a float, which takes longer than most
+-- commands do, and a batch's subjects mostly need the same few.
+local decimals = {}
+local function decimal(number)
+  local text = decimals[number]
+  if not text then
+    text = string.format('%d', number)
+    decimals[number] = text
+  end
+  return text
+end
+
 -- Passes a list as arguments, in chunks that `unpack` can take, and joins replies that are lists.
 local function in_chunks(values, send)
   local size, count = 4000, #values

@@ -39,7 +39,7 @@ local function carry_out(subject, work, report)
   store_claims(subject, work.claims)
 end
 
--- Moves a journal, and then the new `records`, into children. The caller saves the head.
+-- Moves a journal, and then the new `records`, into children. The caller saves the subject.
 local function promote(subject, journal, records)
   local work = new_work()
   for _, block in ipairs(read_blocks(journal)) do gather(subject, work, block.records, block.time) end
@@ -54,6 +54,6 @@ local function serve_promoted(subject, records, looks)
   gather(subject, work, records, subject.now)
   gather(subject, work, looks, nil)
   carry_out(subject, work, report)
-  if records ~= '' then save_head(subject) end
+  if records ~= '' then save_subject(subject) end
   return cmsgpack.pack(report)
 end

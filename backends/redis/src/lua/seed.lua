@@ -7,8 +7,8 @@
 local clock, least_s = read_clock(ARGV[1])
 local head = call('GET', KEYS[1])
 local mark, last, expires = read_trailer(head)
-local subject = {head = KEYS[1], now = max(clock, last), expires = expires, mark = mark,
-  clock = clock, least_s = least_s, layouts = open_layouts(ARGV[2])}
+local subject =
+  open_subject(KEYS[1], max(clock, last), expires, mark, clock, least_s, open_layouts(ARGV[2]))
 if mark < PROMOTED then promote(subject, head or '', '') end
 subject.mark = ANNOTATED
 
@@ -81,5 +81,5 @@ for _, cell in ipairs(work) do
     end
   end
 end
-save_head(subject)
+save_subject(subject)
 return 0
