@@ -73,6 +73,35 @@ async fn a_failover_makes_windows_partial_until_they_have_moved_on() {
 }
 
 #[tokio::test]
+async fn only_what_a_synchronous_standby_has_is_acknowledged() {
+    let mut primary = Postgres::with_config("synchronous_commit = off");
+    let mut standby = primary.backup();
+    let set = |server: &Postgres, setting: &str| {
+        server.sql(&format!("alter system set {setting}; select pg_reload_conf()"))
+    };
+    let source = format!("host=127.0.0.1 port={} user=postgres", primary.port());
+    set(&standby, &format!("primary_conninfo = '{source}'"));
+    set(&primary, "synchronous_standby_names = '*'");
+    wait_until("the standby is synchronous", || {
+        primary.sql("select sync_state from pg_stat_replication") == "sync"
+    });
+
+    let mut replica = Replica::of(&primary).await;
+    replica.activate().await;
+    replica.record(&[(1, 5), (1, 6)]).await;
+    standby.kill();
+    let unreplicated = replica.try_record(&[(1, 7)]).await;
+    assert!(!unreplicated.is_ok_and(|answer| answer.touch(0).status == Status::Applied));
+
+    primary.kill();
+    standby.restart();
+    standby.promote();
+    let mut replica = Replica::of(&standby).await;
+    replica.now += 1;
+    assert_eq!(replica.look(1).await, (vec![2, 11, 2, 2, 11, 2], true));
+}
+
+#[tokio::test]
 async fn a_restored_dump_or_a_dropped_schema_makes_windows_partial() {
     let server = Postgres::start();
     let mut replica = Replica::of(&server).await;
