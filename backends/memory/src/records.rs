@@ -71,8 +71,9 @@ impl Records for Memory {
     fn commit(&mut self, commits: &[Commit], now: Option<Instant>) -> Result<Vec<Verdict>> {
         let now = now.unwrap_or_else(local_clock);
         let decide = |commit: &Commit| {
-            let adds = commit.writes.iter().any(|write| matches!(write.action, Action::Put(_)));
-            if adds && let Err(full) = self.budget.check() {
+            if commit.needs_room()
+                && let Err(full) = self.budget.check()
+            {
                 return Verdict::Failed(full);
             }
             let revision_of =

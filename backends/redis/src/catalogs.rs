@@ -7,7 +7,6 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use velocity_backend_sdk::{Catalog, Error, Instant, Mark, Plan, Result};
 
-use crate::journal::Reader;
 use crate::keys;
 use crate::layout::Layouts;
 use crate::scripts::Script;
@@ -189,9 +188,10 @@ impl Stored {
     }
 
     fn decode(bytes: &[u8]) -> Result<Self> {
-        let mut reader = Reader(bytes);
-        let settled_us = i64::from_le_bytes(reader.take()?);
-        Ok(Self { settled_us, catalog: Catalog::decode(reader.0)? })
+        let (settled_us, catalog) = bytes
+            .split_first_chunk()
+            .ok_or_else(|| Error::other("the stored catalog is damaged"))?;
+        Ok(Self { settled_us: i64::from_le_bytes(*settled_us), catalog: Catalog::decode(catalog)? })
     }
 }
 

@@ -216,26 +216,46 @@ mod tests {
         prop::collection::vec(record, 0..8)
     }
 
+    fn block_of(records: &[Record], time: Instant) -> Vec<u8> {
+        let mut block = Vec::new();
+        let claim = Claim { owner: 1.into(), key: 2.into(), digest: 3, keep_ms: 4 };
+        write_claim(&mut block, &claim, records.iter().map(|record| record.series));
+        records.iter().for_each(|record| record.write_to(&mut block));
+        end_block(&mut block, time);
+        block
+    }
+
+    fn end_block(block: &mut Vec<u8>, time: Instant) {
+        let length = low_bytes::<2>(block.len() as i64);
+        block.extend([&length[..], &low_bytes::<6>(time), &[0; 4]].concat());
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
         fn records_are_read_as_they_were_written(records in records(), time in 0..1i64 << 46) {
-            let mut block = Vec::new();
-            let claim = Claim { owner: 1.into(), key: 2.into(), digest: 3, keep_ms: 4 };
-            write_claim(&mut block, &claim, records.iter().map(|record| record.series));
-            records.iter().for_each(|record| record.write_to(&mut block));
-            block.extend([&low_bytes::<2>(block.len() as i64)[..], &low_bytes::<6>(time), &[0; 4]].concat());
-
+            let block = block_of(&records, time);
             let mut read = Vec::new();
             for_each_record(&block, |at, record| read.push((at, record))).unwrap();
             prop_assert_eq!(read, records.iter().map(|record| (time, *record)).collect::<Vec<_>>());
         }
 
         #[test]
-        fn stray_bytes_are_an_error_or_a_journal_but_never_a_panic(bytes: Vec<u8>) {
-            let is_whole = for_each_record(&bytes, |_, _| {}).is_ok();
-            prop_assert!(!is_whole || bytes.is_empty() || bytes.len() >= TRAILER_SIZE);
+        fn a_block_that_has_lost_its_start_is_an_error(records in records(), lost: prop::sample::Index) {
+            let block = block_of(&records, 0);
+            let rest = &block[1 + lost.index(block.len() - 1)..];
+            prop_assert_eq!(for_each_record(rest, |_, _| {}), Err(damaged()));
+        }
+
+        #[test]
+        fn stray_bytes_in_a_block_are_an_error_or_records(mut block: Vec<u8>) {
+            let length = block.len();
+            end_block(&mut block, 0);
+            let mut read = 0;
+            let outcome = for_each_record(&block, |_, _| read += 1);
+            prop_assert!(outcome.is_ok() || outcome == Err(damaged()));
+            prop_assert!(read * (1 + size_of::<ShortId>()) <= length);
         }
     }
 }

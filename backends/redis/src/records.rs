@@ -5,7 +5,7 @@ use redis::Value;
 use velocity_backend_sdk::records::{
     Action, Commit, Condition, Found, Item, Lookup, PAGE_BYTES, Page, Span, Verdict,
 };
-use velocity_backend_sdk::{Instant, Records, Result};
+use velocity_backend_sdk::{Error, Instant, Records, Result};
 
 use crate::journal::Reader;
 use crate::scripts::{Script, given_time};
@@ -60,8 +60,7 @@ fn call(script: Script, partition: &str, operation: &str, now: Option<Instant>) 
 }
 
 fn commit_request(commit: &Commit, now: Option<Instant>) -> Keyed {
-    let adds = commit.writes.iter().any(|write| matches!(write.action, Action::Put(_)));
-    let script = if adds { Script::AddRecords } else { Script::Records };
+    let script = if commit.needs_room() { Script::AddRecords } else { Script::Records };
     let mut request = call(script, &commit.partition, "commit", now);
     request.command.arg(given_time(commit.before));
     for write in &commit.writes {
@@ -98,8 +97,9 @@ fn encode(item: &Item) -> Vec<u8> {
 fn decode((now, stored): Listing) -> Result<(Instant, Vec<Item>)> {
     let item = |(key, bytes): (String, Vec<u8>)| {
         let mut reader = Reader(&bytes);
-        let revision = u64::from_le_bytes(reader.take()?);
-        let expires_at = Some(Instant::from_le_bytes(reader.take()?)).filter(|at| *at < NEVER);
+        let mut field = || reader.take().map_err(|_| Error::other("a stored record is damaged"));
+        let revision = u64::from_le_bytes(field()?);
+        let expires_at = Some(Instant::from_le_bytes(field()?)).filter(|at| *at < NEVER);
         Ok(Item { key, value: reader.0.to_vec(), revision, expires_at })
     };
     Ok((now, stored.into_iter().map(item).collect::<Result<_>>()?))

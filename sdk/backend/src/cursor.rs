@@ -13,11 +13,11 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::{Error, Result};
+use crate::{Error, Result, stored};
 
 /// The cursor from which [`resume`] gives `progress` back.
 pub fn save(progress: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(progress).expect("plain data always encodes")
+    stored::encode(progress)
 }
 
 /// The progress that a cursor holds, or the default at the start.

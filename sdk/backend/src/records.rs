@@ -27,6 +27,11 @@ impl Write {
 }
 
 impl Commit {
+    /// Whether it puts any item. One that only deletes should work on a full store.
+    pub fn needs_room(&self) -> bool {
+        self.writes.iter().any(|write| matches!(write.action, Action::Put(_)))
+    }
+
     /// Whether the commit may be made, given the revision of each key's live item.
     pub fn judge(&self, now: Instant, revision_of: impl Fn(&str) -> Option<u64>) -> Verdict {
         let holds = |write: &Write| match write.expect {

@@ -3,6 +3,7 @@
 
 use std::fmt::Display;
 use std::str::FromStr;
+use std::time::Duration;
 
 use crate::{Error, Result};
 
@@ -11,8 +12,8 @@ use crate::{Error, Result};
 /// ```
 /// use velocity_backend_sdk::Settings;
 ///
-/// let mut settings = Settings::new(None, vec![("timeoutMs".into(), "250".into())]);
-/// assert_eq!(settings.option::<u64>("timeoutMs")?.unwrap_or(1_000), 250);
+/// let mut settings = Settings::new(None, vec![("poolSize".into(), "4".into())]);
+/// assert_eq!(settings.option::<u64>("poolSize")?.unwrap_or(1), 4);
 /// let refusal = settings.required_url("mine://127.0.0.1:4000").unwrap_err();
 /// assert_eq!(refusal.message, "`url` is required, as in mine://127.0.0.1:4000");
 /// # Ok::<(), velocity_backend_sdk::Error>(())
@@ -48,6 +49,15 @@ impl Settings {
             .map(|(_, value)| value.parse())
             .transpose()
             .map_err(|error| Error::misconfigured(format!("option `{name}`: {error}")))
+    }
+
+    /// Takes the option `timeoutMs`. It refuses 0, which elsewhere often means "no limit" and would
+    /// here fail every call.
+    pub fn timeout(&mut self, default: Duration) -> Result<Duration> {
+        match self.option("timeoutMs")? {
+            Some(0) => Err(Error::misconfigured("option `timeoutMs`: write 1 or more")),
+            given => Ok(given.map_or(default, Duration::from_millis)),
+        }
     }
 
     pub(crate) fn refuse_unknown_options(&self) -> Result<()> {

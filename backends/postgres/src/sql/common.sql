@@ -10,7 +10,7 @@ create function clock(stand_in bigint) returns bigint language sql as $$
   select coalesce(stand_in, floor(date_part('epoch', clock_timestamp()) * 1000)::bigint)
 $$;
 
--- Every write starts with this, since a setting can change at any time.
+-- Every write that a caller relies on starts with this, since a setting can change at any time.
 create function require_durability() returns boolean language plpgsql as $$
 begin
   if pg_is_in_recovery() or current_setting('transaction_read_only')::boolean then

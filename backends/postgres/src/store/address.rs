@@ -12,7 +12,7 @@ use velocity_backend_sdk::{Error, Result, Settings, secret};
 
 const DEFAULT_PORT: u16 = 5432;
 /// Longer than a wait for a lock may be, so that the server reports that as a certain failure.
-const DEFAULT_TIMEOUT_MS: u64 = 4000;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(4);
 const EXAMPLE: &str = "postgres://user:password@host:5432/database";
 
 pub(super) struct Address {
@@ -63,8 +63,7 @@ impl Address {
         }
 
         let port = url.port().unwrap_or(DEFAULT_PORT);
-        let timeout =
-            Duration::from_millis(settings.option("timeoutMs")?.unwrap_or(DEFAULT_TIMEOUT_MS));
+        let timeout = settings.timeout(DEFAULT_TIMEOUT)?;
         let schema = checked_schema(settings.option("schema")?.unwrap_or("velocity".to_owned()))?;
         Ok(Self { host, port, is_tls, timeout, schema, login })
     }

@@ -10,7 +10,7 @@ use url::{Host, Url};
 use velocity_backend_sdk::{Error, Result, Settings};
 
 const DEFAULT_PORT: u16 = 6379;
-const DEFAULT_TIMEOUT_MS: u64 = 2000;
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(2);
 const EXAMPLE: &str = "redis://127.0.0.1:6379, or rediss://user:password@host:6379/0 for TLS";
 
 pub(crate) struct Address {
@@ -69,8 +69,7 @@ impl Address {
         let decode = |text: &str| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let user = Some(decode(url.username())).filter(|user| !user.is_empty());
         let login = Login { user, password: url.password().map(decode), secret: "password" };
-        let timeout =
-            Duration::from_millis(settings.option("timeoutMs")?.unwrap_or(DEFAULT_TIMEOUT_MS));
+        let timeout = settings.timeout(DEFAULT_TIMEOUT)?;
         let sentinel = Sentinels::from_settings(settings, &endpoint)?;
         Ok(Self { endpoint, is_tls, login, database, timeout, sentinel })
     }
@@ -82,11 +81,11 @@ impl Sentinels {
         let others: Option<String> = settings.option("sentinels")?;
         let login = Login {
             user: settings.option("sentinelUser")?,
-            password: settings.option("sentinelPassword")?,
+            password: None,
             secret: "sentinelPassword",
         };
         let Some(service) = service else {
-            let is_stray = others.is_some() || login.user.is_some() || login.password.is_some();
+            let is_stray = others.is_some() || login.user.is_some();
             let stray = Error::misconfigured("the Sentinel options need `sentinelService` too");
             return if is_stray { Err(stray) } else { Ok(None) };
         };
@@ -146,5 +145,6 @@ mod tests {
         assert!(refusal("redis://cache?ssl=true", &[]).contains("no parameters"));
         assert!(refusal("redis://cache/counts", &[]).contains("database number"));
         assert!(refusal("redis://cache", &[("sentinels", "b:1")]).contains("sentinelService"));
+        assert!(refusal("redis://cache", &[("timeoutMs", "0")]).contains("`timeoutMs`"));
     }
 }
