@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 /// Nothing is held back for a call that has already taken this long.
-const PATIENCE: Duration = Duration::from_millis(5);
+pub(super) const PATIENCE: Duration = Duration::from_millis(5);
 
 pub(super) struct Gathering {
     instances: usize,
@@ -25,11 +25,19 @@ impl Gathering {
         Self { instances, under_way: 0, latest_start: Instant::now(), crowd: 0 }
     }
 
-    /// Whether to make a call for so many requests now: three quarters of an instance's share will do.
+    /// Whether to make a call for so many requests now.
     pub(super) fn is_enough(&self, waiting: usize) -> bool {
-        self.under_way == 0
-            || waiting >= self.crowd * 3 / (4 * self.instances)
-            || self.latest_start.elapsed() >= PATIENCE
+        self.under_way == 0 || waiting >= self.quorum() || self.latest_start.elapsed() >= PATIENCE
+    }
+
+    /// When the latest call stops holding others back, if it can hold any back.
+    pub(super) fn patience_ends(&self) -> Option<Instant> {
+        (self.instances > 1 && self.quorum() > 1).then(|| self.latest_start + PATIENCE)
+    }
+
+    /// Three quarters of an instance's share of the crowd.
+    fn quorum(&self) -> usize {
+        self.crowd * 3 / (4 * self.instances)
     }
 
     pub(super) fn begin_call(&mut self, requests: usize, waiting: usize) {

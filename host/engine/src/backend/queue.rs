@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! The bounded, fair queue between callers and a backend's instances.
 //!
-//! There is no timer: a lone job leaves at once, and jobs that arrive while every instance is busy
-//! go into the next call together.
+//! A lone job leaves at once, and jobs that arrive while every instance is busy go into the next
+//! call together.
 
 use std::collections::VecDeque;
+use std::pin::pin;
 use std::sync::Arc;
 
 use futures_util::future::BoxFuture;
@@ -213,12 +214,22 @@ impl Queue {
 
     /// Runs a call that writes for so many requests. Meanwhile, later ones may be left to gather.
     pub(super) async fn writing(&self, requests: usize, call: impl Future<Output = ()>) {
-        {
+        let patience_ends = {
             let mut lanes = self.lanes.lock();
             let waiting = lanes.writes.waiting();
             lanes.gathering.begin_call(requests, waiting);
+            lanes.gathering.patience_ends()
+        };
+        let mut call = pin!(call);
+        match patience_ends {
+            None => call.await,
+            Some(patience_ends) => {
+                if timeout_at(patience_ends, &mut call).await.is_err() {
+                    self.summon(self.lanes.lock());
+                    call.await;
+                }
+            }
         }
-        call.await;
         let mut lanes = self.lanes.lock();
         lanes.gathering.end_call(requests);
         self.summon(lanes);

@@ -9,6 +9,7 @@ use tokio::sync::SetOnce;
 use tokio::time::{Instant, advance};
 use velocity_sandbox::contract::{self, Change, Touch};
 
+use super::gathering::PATIENCE;
 use super::job::{Delivery, Job, Parcel, Plan};
 use super::queue::{LIVE_CALLS_PER_CHORE, Queue, Turn};
 use crate::failure::FailureCode;
@@ -17,13 +18,17 @@ use crate::settings::PoolSettings;
 const SECOND: Duration = Duration::from_secs(1);
 
 fn queue() -> Queue {
+    queue_for(1)
+}
+
+fn queue_for(instances: usize) -> Queue {
     let bounds = PoolSettings {
         max_call_touches: 10,
         max_waiting_requests: 20,
         max_waiting_touches: 50,
         instances: None,
     };
-    Queue::new("test", bounds, 1, 3)
+    Queue::new("test", bounds, instances, 3)
 }
 
 /// A job, which is known afterwards by its label.
@@ -83,6 +88,18 @@ async fn a_lone_job_leaves_at_once_and_waiting_ones_go_together() {
     assert_eq!(next_labels(&queue).await, Vec::from_iter(1..=10));
     assert_eq!(next_labels(&queue).await, [11, 12]);
     assert_eq!(start.elapsed(), Duration::ZERO);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_write_does_not_wait_for_a_stalled_call_while_an_instance_is_free() {
+    let (queue, start) = (queue_for(2), Instant::now());
+    let stalled = queue.writing(40, tokio::time::sleep(SECOND));
+    let held = async {
+        write(7).leave(&queue);
+        (next_labels(&queue).await, start.elapsed())
+    };
+    let ((), (labels, waited)) = tokio::join!(biased; stalled, held);
+    assert_eq!((labels, waited), (vec![7], PATIENCE));
 }
 
 #[tokio::test(start_paused = true)]
