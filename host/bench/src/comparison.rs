@@ -5,12 +5,14 @@ use anyhow::Result;
 
 use crate::figures::Figures;
 
-type Side = Box<dyn Fn() -> Result<Figures>>;
+type Ours = Box<dyn Fn() -> Result<Figures>>;
+/// It is given our figures of the same round.
+type Theirs = Box<dyn Fn(&Figures) -> Result<Figures>>;
 
 pub(crate) struct Comparison {
     pub name: String,
-    ours: Side,
-    theirs: Option<Side>,
+    ours: Ours,
+    theirs: Option<Theirs>,
     pub their_name: &'static str,
     pub goals: Vec<(&'static str, Goal)>,
 }
@@ -53,6 +55,15 @@ impl Comparison {
         their_name: &'static str,
         theirs: impl Fn() -> Result<Figures> + 'static,
     ) -> Self {
+        self.against_matched(their_name, move |_| theirs())
+    }
+
+    /// For a baseline that must match something of our run, such as its length.
+    pub(crate) fn against_matched(
+        self,
+        their_name: &'static str,
+        theirs: impl Fn(&Figures) -> Result<Figures> + 'static,
+    ) -> Self {
         Self { their_name, theirs: Some(Box::new(theirs)), ..self }
     }
 
@@ -62,9 +73,12 @@ impl Comparison {
     }
 
     pub(crate) fn run(&self, rounds: u32) -> Result<Vec<Row>> {
-        let theirs = || self.theirs.as_ref().map_or(Ok(Figures::default()), |theirs| theirs());
-        let rounds: Vec<_> =
-            (0..rounds).map(|_| Ok(((self.ours)()?, theirs()?))).collect::<Result<_>>()?;
+        let round = |_| {
+            let ours = (self.ours)()?;
+            let theirs = self.theirs.as_ref().map(|theirs| theirs(&ours)).transpose()?;
+            Ok((ours, theirs.unwrap_or_default()))
+        };
+        let rounds: Vec<_> = (0..rounds).map(round).collect::<Result<_>>()?;
         let median = |pick: &dyn Fn(&Figures, &Figures) -> Option<f64>| {
             let values = rounds.iter().map(|(ours, theirs)| pick(ours, theirs));
             let mut values = values.collect::<Option<Vec<_>>>()?;

@@ -8,6 +8,7 @@ pub(crate) const STORED: &str = "stored, bytes an event";
 pub(crate) const MEDIAN: &str = "p50, ms";
 pub(crate) const TAIL: &str = "p99, ms";
 pub(crate) const PEAK_MEMORY: &str = "server's peak memory, MB";
+pub(crate) const IMPORT: &str = "import, events a second";
 pub(crate) const DOWNLOAD: &str = "download, MB a second";
 
 /// Numbers by name, in the order in which they are printed.

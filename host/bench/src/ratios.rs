@@ -119,7 +119,7 @@ fn latencies() -> Vec<Comparison> {
         Comparison::new("latency beside an import of a million events", || {
             pressure::beside_import(Store::redis())
         })
-        .against("alone", || pressure::as_long_as_an_import(Store::redis()))
+        .against_matched("alone", |ours| pressure::as_long_as_an_import(Store::redis(), ours))
         .goal(TAIL, TimesAtMost(2.0))
         .goal(PEAK_MEMORY, Below(300.0)),
         Comparison::new("latency beside another namespace's flood", || {

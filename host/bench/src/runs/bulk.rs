@@ -9,7 +9,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use crate::deployment::Deployment;
-use crate::figures::Figures;
+use crate::figures::{Figures, IMPORT};
 use crate::store::Store;
 use crate::traffic::Traffic;
 use crate::workload::Workload;
@@ -24,7 +24,7 @@ pub(crate) fn prepare_import(
     file.flush()?;
     Ok(move || {
         let per_s = traffic.events as f64 / deployment.run("import events.ndjson")?.as_secs_f64();
-        Ok(Figures::default().with("import, events a second", per_s))
+        Ok(Figures::default().with(IMPORT, per_s))
     })
 }
 

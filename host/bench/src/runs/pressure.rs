@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Live traffic in `beta`, while `acme` presses on the same server and store.
 
-use std::sync::Mutex;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::json;
 use velocity_test_stores::{LinkMode, Proxy, RedisServer};
 
 use super::{bulk, latency};
 use crate::deployment::Deployment;
-use crate::figures::{Figures, PEAK_MEMORY};
+use crate::figures::{Figures, IMPORT, PEAK_MEMORY};
 use crate::load::{self, CONNECTIONS};
 use crate::meters::memory_mb;
 use crate::pace::Pace;
@@ -26,27 +25,23 @@ const QUIET_PER_S: f64 = 200.0;
 /// More than a namespace may have waiting, so that the server and not the client sets the limit.
 const FLOOD_CONNECTIONS: usize = 800;
 
-static LAST_IMPORT: Mutex<Duration> = Mutex::new(Duration::ZERO);
+const IMPORTED: Traffic = Traffic { events: 1_000_000, ..Traffic::USUAL };
 
 pub(crate) fn beside_import(store: Store) -> Result<Figures> {
     let deployment = Deployment::start(store, Workload::Fraud)?;
-    let traffic = Traffic { events: 1_000_000, ..Traffic::USUAL };
-    let import = bulk::prepare_import(&deployment, traffic)?;
-    let figures = latency::at_share_of_top_rate(&deployment, "beta", LIVE_SHARE, || {
-        let started = Instant::now();
-        import()
-            .inspect(|_| *LAST_IMPORT.lock().expect("nothing panics with it") = started.elapsed())
-    })?;
+    let import = bulk::prepare_import(&deployment, IMPORTED)?;
+    let figures = latency::at_share_of_top_rate(&deployment, "beta", LIVE_SHARE, import)?;
     let peak = memory_mb(deployment.server.id(), "VmHWM")?;
-    deployment.check_counts(&[traffic])?;
+    deployment.check_counts(&[IMPORTED])?;
     Ok(figures.with(PEAK_MEMORY, peak))
 }
 
 /// Live traffic lengthens its own subjects' histories, so it must run for as long as beside an import.
-pub(crate) fn as_long_as_an_import(store: Store) -> Result<Figures> {
+pub(crate) fn as_long_as_an_import(store: Store, beside_import: &Figures) -> Result<Figures> {
+    let imported_per_s = beside_import.get(IMPORT).context("there was no import")?;
     let deployment = Deployment::start(store, Workload::Fraud)?;
     latency::at_share_of_top_rate(&deployment, "beta", LIVE_SHARE, || {
-        std::thread::sleep(*LAST_IMPORT.lock().expect("nothing panics with it"));
+        std::thread::sleep(Duration::from_secs_f64(IMPORTED.events as f64 / imported_per_s));
         Ok(Figures::default())
     })
 }
