@@ -14,7 +14,7 @@ use crate::problem::{Code, Problem};
 use crate::reply::{self, Response};
 use crate::request::{self, Header, Upload};
 
-/// A store's chunk is sent in pieces, so that a slow client holds little and shows its progress.
+/// A store's chunk is sent in pieces, so that a slow client shows its progress.
 const PIECE_BYTES: usize = 256 << 10;
 
 static CHECKSUM: Header = Header::new("x-checksum-sha256", "X-Checksum-SHA256");
@@ -63,7 +63,7 @@ pub(super) async fn download(asked: &Asked<'_>) -> Result<Response, Problem> {
     } else {
         let pieces = asked.gate.download(component).await?.map_err(Problem::from).map_ok(|chunk| {
             stream::iter((0..chunk.len()).step_by(PIECE_BYTES))
-                .map(move |start| Ok(chunk[start..chunk.len().min(start + PIECE_BYTES)].to_vec()))
+                .map(move |start| Ok(chunk.slice(start..chunk.len().min(start + PIECE_BYTES))))
         });
         let (media_type, length) = (identity.media_type.name(), Some(identity.length));
         reply::streamed(media_type, length, pieces.try_flatten()).await?

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! Import, seed and export, which stream.
 
-use futures_util::{FutureExt, StreamExt, stream};
+use futures_util::{FutureExt, StreamExt, TryStreamExt, stream};
 use hyper::body::{Body, Incoming};
 use serde::Serialize;
 use velocity_engine::{Export, Import, ImportOptions, SeedOptions, Seeding};
@@ -107,7 +107,8 @@ pub(crate) async fn export(call: &Call<'_>) -> Result<Response, Problem> {
     let rest = stream::unfold(export, next_chunks).flat_map(stream::iter);
     // hyper sends what it has only while the stream waits, and drops it on an error.
     let rest = rest.then(|chunk| tokio::task::yield_now().map(|()| chunk));
-    reply::streamed("application/x-ndjson", None, stream::iter(first.map(Ok)).chain(rest)).await
+    let lines = stream::iter(first.map(Ok)).chain(rest).map_ok(Into::into);
+    reply::streamed("application/x-ndjson", None, lines).await
 }
 
 /// A failure is told in a last line, and then cuts the reply.

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! A reply's body: one buffer, or a stream that the client can tell from a broken one.
 
-use std::io::{self, Cursor};
+use std::io;
 use std::pin::Pin;
 use std::task::{Context, Poll};
 
+use bytes::Bytes;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{Stream, StreamExt, TryStreamExt};
 use hyper::body::{Frame, SizeHint};
@@ -15,7 +16,7 @@ pub(crate) enum Body {
     /// Empty once it has been sent.
     Whole(Vec<u8>),
     Streamed {
-        chunks: BoxStream<'static, Result<Vec<u8>, Problem>>,
+        chunks: BoxStream<'static, Result<Bytes, Problem>>,
         length: Option<u64>,
     },
 }
@@ -30,7 +31,7 @@ impl Body {
     /// Waits for the first chunk, so that a stream which fails at once is an ordinary problem.
     pub(super) async fn streamed(
         length: Option<u64>,
-        chunks: impl Stream<Item = Result<Vec<u8>, Problem>> + Send + 'static,
+        chunks: impl Stream<Item = Result<Bytes, Problem>> + Send + 'static,
     ) -> Result<Self, Problem> {
         let mut chunks = match length {
             Some(length) => exactly(length, chunks.boxed()).boxed(),
@@ -55,8 +56,8 @@ impl Body {
 /// until the stream has ended well, which lets it check a digest at its end.
 fn exactly(
     length: u64,
-    chunks: BoxStream<'static, Result<Vec<u8>, Problem>>,
-) -> impl Stream<Item = Result<Vec<u8>, Problem>> {
+    chunks: BoxStream<'static, Result<Bytes, Problem>>,
+) -> impl Stream<Item = Result<Bytes, Problem>> {
     stream::try_unfold(Some((chunks, length)), |state| async move {
         let Some((mut chunks, missing)) = state else { return Ok(None) };
         let wrong = || Problem::new(Code::Unavailable, "the stored data has the wrong length");
@@ -79,8 +80,7 @@ fn exactly(
 }
 
 impl hyper::body::Body for Body {
-    /// A cursor hands hyper the buffer as it is, where `Bytes` would allocate to share it.
-    type Data = Cursor<Vec<u8>>;
+    type Data = Bytes;
     /// On an error, hyper closes the connection without ending the body.
     type Error = io::Error;
 
@@ -88,12 +88,11 @@ impl hyper::body::Body for Body {
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<io::Result<Frame<Self::Data>>>> {
-        let frame = |chunk| Frame::data(Cursor::new(chunk));
         match self.get_mut() {
             Self::Whole(bytes) if bytes.is_empty() => Poll::Ready(None),
-            Self::Whole(bytes) => Poll::Ready(Some(Ok(frame(std::mem::take(bytes))))),
+            Self::Whole(bytes) => Poll::Ready(Some(Ok(Frame::data(std::mem::take(bytes).into())))),
             Self::Streamed { chunks, .. } => {
-                chunks.poll_next_unpin(context).map_ok(frame).map_err(|problem| {
+                chunks.poll_next_unpin(context).map_ok(Frame::data).map_err(|problem| {
                     tracing::warn!(code = problem.code().name(), "a streamed reply was cut short");
                     io::ErrorKind::UnexpectedEof.into()
                 })
@@ -122,15 +121,17 @@ mod tests {
     /// What a client would get, and whether the body ended well. `None` is a failure.
     async fn sent(length: Option<u64>, chunks: &[Option<&str>]) -> (String, bool) {
         let failure = || Problem::new(Code::Unavailable, "");
-        let chunks: Vec<_> =
-            chunks.iter().map(|chunk| chunk.map(Vec::from).ok_or_else(failure)).collect();
+        let chunks: Vec<_> = chunks
+            .iter()
+            .map(|chunk| chunk.map(|text| text.to_owned().into()).ok_or_else(failure))
+            .collect();
         let mut text = String::new();
         let Ok(mut body) = Body::streamed(length, stream::iter(chunks)).await else {
             return (text, false);
         };
         while let Some(frame) = body.frame().await {
             let Ok(frame) = frame else { return (text, false) };
-            text += str::from_utf8(frame.data_ref().unwrap().get_ref()).unwrap();
+            text += str::from_utf8(frame.data_ref().unwrap()).unwrap();
         }
         (text, true)
     }

@@ -7,6 +7,7 @@ mod fragments;
 mod json;
 pub(crate) mod timestamp;
 
+use bytes::Bytes;
 use futures_util::Stream;
 use http::HeaderValue;
 use http::header::CONTENT_TYPE;
@@ -31,7 +32,7 @@ pub(crate) fn ok(content_type: &'static str, body: Vec<u8>) -> Response {
 pub(crate) async fn streamed(
     content_type: &'static str,
     length: Option<u64>,
-    chunks: impl Stream<Item = Result<Vec<u8>, Problem>> + Send + 'static,
+    chunks: impl Stream<Item = Result<Bytes, Problem>> + Send + 'static,
 ) -> Result<Response, Problem> {
     Ok(with_body(content_type, Body::streamed(length, chunks).await?))
 }
