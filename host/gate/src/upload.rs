@@ -10,7 +10,8 @@ use futures_util::stream::BoxStream;
 use crate::error::Error;
 use crate::gate::{Answer, Call, Gate};
 use crate::rules::{
-    Command, Component, Identity, MediaType, Outcome, PayloadRef, Session, SessionId, Sha256, Token,
+    Command, Component, Identity, MediaType, Outcome, PayloadRef, Refusal, Session, SessionId,
+    Sha256, Token,
 };
 use crate::storage::Storage;
 use crate::transfer::{Hasher, Lane, joined};
@@ -113,6 +114,8 @@ impl<S: Storage> Gate<S> {
         };
         let may_be_registered = match &answer {
             Ok(Answer { reply: Ok(component), .. }) => component.payload.name == name,
+            // The record of a session that published it may have expired since.
+            Ok(Answer { reply: Err(Refusal::SessionNotFound), .. }) => true,
             // An ended session no longer says what it had registered, but it published none of it.
             Ok(_) => false,
             Err(error) => matches!(error, Error::InDoubt(_)),
