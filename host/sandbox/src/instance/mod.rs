@@ -59,7 +59,7 @@ impl Instance {
         self.plans.contains_key(&id)
     }
 
-    /// The plans that this instance has prepared, in no order.
+    /// The plans that this instance has prepared.
     pub fn prepared(&self) -> impl Iterator<Item = PlanId> {
         self.plans.keys().copied()
     }

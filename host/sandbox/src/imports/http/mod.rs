@@ -71,7 +71,7 @@ impl WasiHttpHooks for HttpClient {
         let (pool, settings) = (self.pool.clone(), self.settings.clone());
         let options = options.unwrap_or_default();
         let call_time = settings.limits().call_time;
-        // The pool does not say when it has connected, so the two waits are timed as one.
+        // The pool does not say when it has connected or sent the body, so one wait covers all of that.
         let head_timeout = options.first_byte_timeout.map_or(Duration::MAX, |first_byte| {
             first_byte.saturating_add(options.connect_timeout.unwrap_or_default())
         });
@@ -101,6 +101,8 @@ impl WasiHttpHooks for HttpClient {
 /// `wasi:http`'s errors carry no text, so the cause goes to the log.
 fn explain(settings: &Settings, error: &legacy::Error) -> Error {
     let Some(cause) = error.source().and_then(|cause| cause.downcast_ref::<DialError>()) else {
+        let cause = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+        log::write(settings, Level::Warn, &format!("an HTTP exchange failed: {cause}"));
         return Error::ConnectionTerminated;
     };
     log::write(settings, Level::Warn, &cause.to_string());
