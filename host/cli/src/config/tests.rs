@@ -154,3 +154,27 @@ fn no_mistake_repeats_a_secret() {
         assert!(!only_mistake(changes).contains(SECRET));
     }
 }
+
+#[test]
+fn the_gates_limits_are_read_and_held_to_their_bounds() {
+    let limits = "gate: {maxLease: 2h, maxReads: 3, maxParticipants: 4, retention: 5m, \
+                  callbackTimeout: 6s, transferBytes: 7000000}";
+    let gate = read_with(limits).unwrap().gate.check(&Default::default()).unwrap();
+    let times = [gate.limits.max_lease, gate.limits.retention, gate.limits.callback_timeout];
+    assert_eq!(times.map(|time| time.as_secs()), [7_200, 300, 6]);
+    assert_eq!((gate.limits.max_reads, gate.limits.max_participants), (3, 4));
+    assert_eq!(gate.transfer_bytes, 7_000_000);
+
+    for (name, beyond) in [
+        ("maxLease", "8d"),
+        ("maxReads", "513"),
+        ("maxParticipants", "33"),
+        ("retention", "999ms"),
+        ("callbackTimeout", "61m"),
+        ("transferBytes", "1000"),
+    ] {
+        assert!(only_mistake(&format!("gate: {{{name}: {beyond}}}")).contains(name));
+    }
+    let participant = "participants: {p: {url: 'https://p', namespaces: [acme], caFile: secret}}";
+    assert!(only_mistake(participant).contains("no certificates"));
+}
