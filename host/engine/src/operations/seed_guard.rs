@@ -35,17 +35,19 @@ impl Guard {
             return Ok(());
         };
         let (from, to) = (exported.backend.as_str(), target.feature.backend.as_str());
-        let [forth, back] = [[from, to], [to, from]].map(|way| copy_key(target, way));
+        let series_id = target.feature.series_id;
+        let (forth, back) =
+            (|| copy_key(series_id, [from, to]), || copy_key(series_id, [to, from]));
         let standing = match target.standing {
             Some(standing) => standing,
             None if self.add_to_recorded => Standing::Unrelated,
-            None if from == to || self.copied(&back).await?.is_some() => Standing::MayHoldExport,
+            None if from == to || self.copied(&back()).await?.is_some() => Standing::MayHoldExport,
             None => Standing::Unrelated,
         };
         if standing == Standing::MayHoldExport {
             // Once this export has been let in, seeded values may be its own, which it replaces.
             let was_let_in =
-                target.standing.is_some() || self.copied(&forth).await? == Some(self.export_id);
+                target.standing.is_some() || self.copied(&forth()).await? == Some(self.export_id);
             if target.holds_any(|reading| !(was_let_in && reading.seeded)).await? {
                 let rule = format!(
                     "may be counted in backend '{to}' already, which has values of '{}' for its \
@@ -56,11 +58,12 @@ impl Guard {
                 return Err(OperationError::unfit("export", rule));
             }
         }
-        if target.standing.replace(standing).is_none() {
-            let note = put(forth, to_json(&self.export_id), self.seed_id, Condition::Any);
+        if target.standing.is_none() {
+            let note = put(forth(), to_json(&self.export_id), self.seed_id, Condition::Any);
             let noted = self.records.commit(Partition::Control, vec![note], Records::deadline());
             noted.await.map_err(Failure::from)?;
         }
+        target.standing = Some(standing);
         Ok(())
     }
 
@@ -71,6 +74,6 @@ impl Guard {
     }
 }
 
-fn copy_key(target: &Target, way: [&str; 2]) -> String {
-    format!("copied/{}", blake3::hash(&to_json(&(target.feature.series_id, way))))
+fn copy_key(series_id: [u8; 16], way: [&str; 2]) -> String {
+    format!("copied/{}", blake3::hash(&to_json(&(series_id, way))))
 }
