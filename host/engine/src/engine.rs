@@ -122,7 +122,7 @@ impl EngineBuilder {
                 settings,
                 &self.secret,
                 counting.clone(),
-                Control::new(&name, origin, store, pools.clone()),
+                Control::new(&name, &self.secret, origin, store, pools.clone()),
             )?;
             namespaces.insert(name, namespace);
         }

@@ -10,11 +10,12 @@ use siphasher::sip128::{Hasher128, SipHasher24};
 use velocity_sandbox::contract::Hash;
 
 use crate::event::{Facts, Subject};
+use crate::sealing::Sealer;
 
 const MIN_SECRET_CHARS: usize = 32;
 const ROOT_CONTEXT: &str = "velocity 2027-01-02 root of the namespaces' hashing keys";
 
-/// What all hashing keys derive from. Replicas that share a store must share it.
+/// What all keys for hashing and sealing derive from. Replicas that share a store must share it.
 #[derive(Clone)]
 pub struct Secret([u8; 32]);
 
@@ -42,6 +43,11 @@ impl Secret {
             .finalize_xof()
             .fill(&mut key);
         Hasher(SipHasher24::new_with_key(&key))
+    }
+
+    pub(crate) fn sealer(&self, namespace: &str) -> Sealer {
+        // No namespace's name has a slash, so this is no hashing key.
+        Sealer::new(blake3::keyed_hash(&self.0, format!("{namespace}/seal").as_bytes()).as_bytes())
     }
 }
 

@@ -41,6 +41,7 @@ mod outcome;
 mod packing;
 mod readiness;
 mod rejection;
+mod sealing;
 mod settings;
 mod skip;
 #[doc(hidden)]

@@ -217,9 +217,9 @@ impl From<OperationError> for Problem {
             OperationError::Rejected(rejection) => rejection.into(),
             OperationError::Backend(failure) => (&failure).into(),
             OperationError::Unfit { field, .. } => Self::new(Code::Validation, detail).at(field),
-            OperationError::NoControl | OperationError::Unaudited(_) => {
-                Self::new(Code::Unavailable, detail)
-            }
+            OperationError::NoControl
+            | OperationError::Unaudited(_)
+            | OperationError::OtherSecret(_) => Self::new(Code::Unavailable, detail),
             OperationError::ManagedByFile => Self::new(Code::ManagedByFile, detail),
             OperationError::OtherVersion(_) => {
                 Self::new(Code::PreconditionFailed, detail).at("If-Match")

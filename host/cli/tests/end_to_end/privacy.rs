@@ -9,10 +9,7 @@ use crate::harness::{KEY, Setup};
 #[test]
 fn neither_redis_nor_the_log_holds_anything_raw() {
     let redis = RedisServer::start();
-    // The control backend keeps the definitions as they were written, with the values of a `where`.
-    let mut setup = Setup::redis(redis.port()).with_memory_beside();
-    setup.config["control"] = json!("ram");
-    let server = setup.start();
+    let server = Setup::redis(redis.port()).start();
     let mut client = server.client();
     let [card, ip, merchant, key] = ["4111-personal", "203.0.113.7", "corner-shop", "payment-8151"];
     let mut event = json!({
@@ -29,6 +26,8 @@ fn neither_redis_nor_the_log_holds_anything_raw() {
     event["value"] = json!(card);
     assert_eq!(client.record(&event).status, 400);
 
+    // "declined" is also in a `where`, and Redis keeps the history of the definitions.
+    assert_eq!(server.admin().get("/v1/acme/audit").json["entries"][0]["action"], "features");
     let (dump, log) = (redis.dump(), server.log());
     for raw in [card, ip, merchant, key, "declined", Setup::SECRET, KEY] {
         assert!(!dump.windows(raw.len()).any(|bytes| bytes == raw.as_bytes()), "Redis holds {raw}");

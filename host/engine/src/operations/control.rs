@@ -6,7 +6,8 @@
 //! | `control/NAMESPACE` | `last` | Nothing. Its revision is the id of the last audit entry |
 //! | | `entry/ID` | An audit entry |
 //! | | `features` | The current version. It changes in one commit with its audit entry |
-//! | `sets/NAMESPACE` | `VERSION/DIGEST/CHUNK` | A set of features, as JSON |
+//! | | `copied/WAY` | The last export of a series that was seeded from one backend into another |
+//! | `sets/NAMESPACE` | `VERSION/LABEL/CHUNK` | A set of features as JSON, each chunk sealed |
 //! | `series/NAMESPACE` | `NAME/SERIES/BACKEND` | The last version that had this series there |
 
 use std::path::PathBuf;
@@ -24,6 +25,8 @@ use velocity_sandbox::contract::records::{
 use super::OperationError;
 use crate::backend::{Decision, Pool, Store};
 use crate::failure::{Failure, FailureCode, Miss};
+use crate::hashing::Secret;
+use crate::sealing::Sealer;
 
 /// How long one step waits for the control backend.
 const PATIENCE: Duration = Duration::from_secs(15);
@@ -59,6 +62,7 @@ pub(crate) struct Control {
 impl Control {
     pub(crate) fn new(
         namespace: &str,
+        secret: &Secret,
         origin: Origin,
         store: Option<Store>,
         pools: Vec<Arc<Pool>>,
@@ -66,6 +70,7 @@ impl Control {
         let records = store.map(|store| Records {
             store,
             namespace: namespace.into(),
+            sealer: secret.sealer(namespace),
             appending: Arc::default(),
         });
         Self {
@@ -104,6 +109,7 @@ pub(super) enum Partition {
 pub(super) struct Records {
     store: Store,
     namespace: Arc<str>,
+    pub(super) sealer: Sealer,
     /// Spares this replica's own audit entries a race for the next id.
     pub(super) appending: Arc<Mutex<()>>,
 }

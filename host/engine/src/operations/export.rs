@@ -120,7 +120,11 @@ impl Namespace {
         else {
             return Ok(None);
         };
-        let file = records.recall(&past.version).await?.unwrap_or_default();
+        let file = match records.recall(&past.version).await {
+            // What it counted under that secret cannot be read under this one either.
+            Err(OperationError::OtherSecret(_)) => return Ok(None),
+            file => file?.unwrap_or_default(),
+        };
         let mut definitions = file["features"].as_array().into_iter().flatten();
         let definition = definitions.find(|definition| definition["name"] == *feature.name);
         let definition = definition.ok_or_else(|| records.damaged(&past.version))?;

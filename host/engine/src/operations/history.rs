@@ -8,8 +8,9 @@ use velocity_sandbox::contract::records::{Condition, Item, MAX_KEYS, MAX_VALUE_B
 
 use super::audit::{Action, AuditEntry, AuditOutcome};
 use super::control::{Partition, Records, put, unchanged};
-use super::to_json;
+use super::{OperationError, to_json};
 use crate::failure::{Failure, Miss};
+use crate::sealing::Sealer;
 
 const HEAD: &str = "features";
 /// Backends go on feeding a window that is gone for its span and this much more.
@@ -98,8 +99,7 @@ impl Records {
         set: &FeatureSet,
         key: Option<&str>,
     ) -> Result<bool, Miss> {
-        let kept = self.keep(set, present.now_ms as u64).await;
-        kept.map_err(|miss| Miss::Failed(miss.into()))?;
+        self.keep(set, present.now_ms).await.map_err(Miss::Failed)?;
         let details = json!({"version": set.version(), "previous": present.version()});
         let mut entry = AuditEntry::new(Action::Features, key, details);
         entry.outcome = AuditOutcome::Succeeded;
@@ -108,13 +108,16 @@ impl Records {
         self.append(&mut entry, head, Self::deadline()).await
     }
 
-    /// Orders of the same features share a version. The digest keeps their chunks apart.
-    async fn keep(&self, set: &FeatureSet, revision: u64) -> Result<(), Miss> {
-        let (version, text) = (set.version(), to_json(set));
-        let digest = short_hash(&text);
-        for (index, chunk) in text.chunks(MAX_VALUE_BYTES).enumerate() {
-            let key = format!("{version}/{digest}/{index:04}");
-            let write = put(key, chunk.to_vec(), revision, Condition::Any);
+    /// Stores a copy of the set, sealed, since a `where` holds dimension values.
+    ///
+    /// Copies in another order, or under another secret, share the version. The label keeps their
+    /// chunks apart.
+    pub(super) async fn keep(&self, set: &FeatureSet, now_ms: i64) -> Result<(), Failure> {
+        let (version, text, revision) = (set.version(), to_json(set), now_ms as u64);
+        let label = self.sealer.label(&text);
+        for (index, chunk) in text.chunks(MAX_VALUE_BYTES - Sealer::OVERHEAD_BYTES).enumerate() {
+            let key = format!("{version}/{label}/{index:04}");
+            let write = put(&key, self.sealer.seal(&key, chunk), revision, Condition::Any);
             self.commit(Partition::Sets, vec![write], Self::deadline()).await?;
         }
         for features in set.features().chunks(MAX_KEYS) {
@@ -130,18 +133,22 @@ impl Records {
     }
 
     /// A version as a feature file, which this replica's backends need not be able to serve.
-    pub(super) async fn recall(&self, version: &str) -> Result<Option<Value>, Failure> {
+    pub(super) async fn recall(&self, version: &str) -> Result<Option<Value>, OperationError> {
         if version.len() > 64 || !version.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Ok(None);
         }
         let chunks = self.list(Partition::Sets, version).await?;
         let is_same_copy =
             |one: &Item, next: &Item| one.key.split('/').nth(1) == next.key.split('/').nth(1);
+        let open = |copy: &[Item]| -> Option<Vec<_>> {
+            copy.iter().map(|chunk| self.sealer.open(&chunk.key, &chunk.value)).collect()
+        };
+        let mut opened = chunks.chunk_by(is_same_copy).filter_map(open).peekable();
+        if !chunks.is_empty() && opened.peek().is_none() {
+            return Err(OperationError::OtherSecret(version.to_owned()));
+        }
         // A copy whose writer stopped halfway does not parse.
-        Ok(chunks.chunk_by(is_same_copy).find_map(|copy| {
-            let text: Vec<u8> = copy.iter().flat_map(|chunk| &chunk.value).copied().collect();
-            serde_json::from_slice(&text).ok()
-        }))
+        Ok(opened.find_map(|copy| serde_json::from_slice(&copy.concat()).ok()))
     }
 
     /// Each series that a feature of this name has had, on each of its backends.
@@ -159,6 +166,6 @@ impl Records {
     }
 }
 
-fn short_hash(bytes: impl AsRef<[u8]>) -> String {
-    hex::encode(&blake3::hash(bytes.as_ref()).as_bytes()[..16])
+fn short_hash(name: &str) -> String {
+    hex::encode(&blake3::hash(name.as_bytes()).as_bytes()[..16])
 }

@@ -62,6 +62,12 @@ pub enum OperationError {
     /// The namespace's [`Origin`] is not [`Origin::Control`].
     #[error("this namespace takes its features from a file; change that file")]
     ManagedByFile,
+    /// The control backend has this version of the definitions, but this engine cannot read it.
+    #[error(
+        "version {0} of the features was recorded under another secret; give this replica that \
+         secret or, if it was changed on purpose, put the features again"
+    )]
+    OtherSecret(String),
     /// The definitions are not those that the caller expected.
     #[error("the features are at version {0} now, so nothing was changed")]
     OtherVersion(String),

@@ -66,7 +66,9 @@ impl Namespace {
             let present = records.present().await.map_err(OperationError::Unaudited)?;
             // Recorded features that this replica cannot serve must not bar their own repair.
             let current = match self.recorded_set(records, &present).await {
-                Err(OperationError::InvalidFeatures(_)) => self.features(),
+                Err(OperationError::InvalidFeatures(_) | OperationError::OtherSecret(_)) => {
+                    self.features()
+                }
                 recorded => recorded?,
             };
             let previous = present.version().unwrap_or(current.version());
@@ -84,8 +86,8 @@ impl Namespace {
     /// Any version that a replica has recorded, as a feature file.
     ///
     /// # Errors
-    /// If the control backend fails.
-    pub async fn recorded_features(&self, version: &str) -> Result<Option<Value>, Failure> {
+    /// If the control backend fails, or has the version only under another secret.
+    pub async fn recorded_features(&self, version: &str) -> Result<Option<Value>, OperationError> {
         match self.control.records() {
             Ok(records) => records.recall(version).await,
             Err(_) => Ok(None),
@@ -205,7 +207,7 @@ impl Namespace {
     }
 }
 
-/// Tells whether `set` is the current version now.
+/// Tells whether `set` is the current version now, with a copy that opens under this secret.
 async fn record(
     records: &Records,
     present: &Present,
@@ -213,6 +215,9 @@ async fn record(
     key: Option<&str>,
 ) -> Result<bool, OperationError> {
     if present.version() == Some(set.version()) {
+        if !matches!(records.recall(set.version()).await, Ok(Some(_))) {
+            records.keep(set, present.now_ms).await.map_err(OperationError::Unaudited)?;
+        }
         return Ok(true);
     }
     records.advance(present, set, key).await.map_err(|miss| match miss {

@@ -24,7 +24,7 @@ pub(crate) async fn features(call: &Call<'_>) -> Result<Response, Problem> {
     if let Some(set) = namespace.features_at(&version) {
         return Ok(show(headers, set.version(), set.features()));
     }
-    match namespace.recorded_features(&version).await.map_err(|failure| Problem::from(&failure))? {
+    match namespace.recorded_features(&version).await? {
         Some(file) => Ok(show(headers, &version, &file["features"])),
         None => {
             let detail = format!("this namespace has never had version {}", quoted(&version));

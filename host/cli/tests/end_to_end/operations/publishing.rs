@@ -214,3 +214,29 @@ fn a_hundred_reloads_under_load_fail_no_request_and_mix_no_versions() {
     let asked = admin.ask("card:1");
     assert_eq!([asked.value("card.count"), asked.value("card.local")], [replies.len() as i128; 2]);
 }
+
+#[test]
+fn after_a_change_of_secret_the_features_are_put_again() {
+    let redis = RedisServer::start();
+    let mut setup = Setup::redis(redis.port()).managed();
+    let declines = [feature("declines", json!({"where": {"outcome": "declined"}}))];
+    let old = setup.start();
+    let earlier = old.admin().publish(&[counter("earlier")]);
+    let version = old.admin().publish(&declines);
+    old.admin().record(&payment("1", "a", 5));
+    drop(old);
+
+    setup.config["secret"] = json!("another-secret-of-thirty-two-characters");
+    let new = setup.start_unready();
+    let mut admin = new.admin();
+    wait_until("the log names the cause", || new.log().contains("recorded under another secret"));
+    assert_eq!(admin.record(&payment("1", "a", 5)).problem(), (503, "UNAVAILABLE"));
+
+    assert_eq!(admin.publish(&declines), version);
+    assert_eq!(admin.purge(json!({"all": true})).status, 200);
+    wait_until("it serves", || admin.get("/readyz").status == 200);
+    assert_eq!(setup.start().admin().record(&payment("1", "a", 5)).value("declines"), 1);
+    let unreadable = admin.get(&format!("/v1/acme/features?version={earlier}"));
+    assert_eq!(unreadable.problem(), (503, "UNAVAILABLE"));
+    assert!(unreadable.text.contains("another secret"));
+}
