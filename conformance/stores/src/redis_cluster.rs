@@ -46,7 +46,7 @@ impl RedisCluster {
     }
 
     /// The slots that a node starts with.
-    pub fn first_slots(node: usize) -> Range<u16> {
+    fn first_slots(node: usize) -> Range<u16> {
         let boundary = |node| (node * usize::from(SLOTS) / usize::from(NODES)) as u16;
         boundary(node)..boundary(node + 1)
     }

@@ -1,24 +1,37 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! One MinIO server, which speaks S3.
 
-use std::fs::{self, File};
-use std::process::Stdio;
+use std::process::Command;
 
-use tempfile::TempDir;
-
-use super::{ACCESS_KEY_ID, AWS_OPTIONS, Message, SECRET_ACCESS_KEY, call, program};
-use crate::{Port, Process, wait_until};
+use super::emulator::{Emulator, Service};
+use super::{ACCESS_KEY_ID, Message, SECRET_ACCESS_KEY};
 
 const BUCKET: &str = "velocity";
 const VERSIONING: &str =
     "<VersioningConfiguration><Status>Enabled</Status></VersioningConfiguration>";
 
 /// A MinIO server with one bucket, `velocity`.
+pub type Minio = Emulator<S3>;
+
 #[derive(Debug)]
-pub struct Minio {
-    process: Option<Process>,
-    port: Port,
-    directory: TempDir,
+pub struct S3;
+
+impl Service for S3 {
+    const PROGRAM: &str = "minio";
+    const SIGNING_NAME: &str = "s3";
+    const OPTIONS: &[(&str, &str)] = &[("bucket", BUCKET)];
+
+    fn configure(command: &mut Command, port: u16) {
+        command
+            .args(["server", "data", "--quiet", "--certs-dir", "certs", "--address"])
+            .arg(format!("127.0.0.1:{port}"))
+            .envs([("MINIO_ROOT_USER", ACCESS_KEY_ID), ("MINIO_ROOT_PASSWORD", SECRET_ACCESS_KEY)])
+            .envs(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"].map(|n| (n, "off")));
+    }
+
+    fn probe() -> Message {
+        Message::request("GET", "/", "")
+    }
 }
 
 impl Minio {
@@ -31,32 +44,14 @@ impl Minio {
 
     /// Starts a server whose bucket has never had versioning.
     pub fn without_versioning() -> Self {
-        let directory = TempDir::new().expect("a temporary directory");
-        let mut server = Self { process: None, port: Port::reserve(), directory };
-        server.restart();
+        let server = Self::launch();
         assert_eq!(server.request("PUT", "", "").status(), 200);
         server
     }
 
-    /// The port on 127.0.0.1.
-    pub fn port(&self) -> u16 {
-        self.port.number()
-    }
-
-    /// `http://127.0.0.1:PORT`.
-    pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
-    }
-
-    /// The `options` of an `s3` backend on this server.
-    pub fn options(&self) -> Vec<(&'static str, &'static str)> {
-        AWS_OPTIONS.into_iter().chain([("bucket", BUCKET)]).collect()
-    }
-
     /// Sends a signed request. `rest` follows the bucket's path, as `/key` or `?versions` do.
     pub fn request(&self, method: &str, rest: &str, body: impl Into<Vec<u8>>) -> Message {
-        let request = Message::request(method, &format!("/{BUCKET}{rest}"), body);
-        call("s3", self.port(), request).expect("a reply from MinIO")
+        self.send(Message::request(method, &format!("/{BUCKET}{rest}"), body))
     }
 
     /// The key and the id of each version and delete marker under a prefix, up to 1,000.
@@ -68,34 +63,6 @@ impl Minio {
     /// The key of each unfinished multipart upload.
     pub fn uploads(&self) -> Vec<String> {
         texts(&self.request("GET", "?uploads", "").text(), "Key").collect()
-    }
-
-    /// Kills the server, as a crash would.
-    pub fn stop(&mut self) {
-        self.process = None;
-    }
-
-    /// Kills the server if it is running, and starts it on the same port and directory.
-    pub fn restart(&mut self) {
-        self.stop();
-        let log = self.directory.path().join("minio.log");
-        let mut command = program("minio");
-        command
-            .args(["server", "data", "--quiet", "--certs-dir", "certs", "--address"])
-            .arg(format!("127.0.0.1:{}", self.port))
-            .current_dir(self.directory.path())
-            .envs([("MINIO_ROOT_USER", ACCESS_KEY_ID), ("MINIO_ROOT_PASSWORD", SECRET_ACCESS_KEY)])
-            .envs(["MINIO_UPDATE", "MINIO_BROWSER", "MINIO_CALLHOME_ENABLE"].map(|n| (n, "off")))
-            .stdout(Stdio::null())
-            .stderr(File::create(&log).expect("a log file"));
-        let mut process = Process::spawn(&mut command);
-        wait_until("MinIO answers", || {
-            let log = || fs::read_to_string(&log).unwrap_or_default();
-            assert!(process.is_running(), "MinIO exited: {}", log());
-            let reply = call("s3", self.port(), Message::request("GET", "/", ""));
-            reply.is_some_and(|reply| reply.status() == 200)
-        });
-        self.process = Some(process);
     }
 }
 

@@ -2,14 +2,12 @@
 //! Stand-ins for AWS: MinIO for S3, dynoxide for DynamoDB, and a mock for what neither ever does.
 
 mod dynoxide;
+mod emulator;
 mod message;
 mod minio;
 mod mock;
 
-use std::path::PathBuf;
-use std::process::Command;
 use std::time::SystemTime;
-use std::{env, iter};
 
 use aws_credential_types::Credentials;
 use aws_sigv4::http_request::{
@@ -29,18 +27,6 @@ const SECRET_ACCESS_KEY: &str = "dummy-secret-key";
 /// The options with which a backend signs in to either server.
 pub const AWS_OPTIONS: [(&str, &str); 3] =
     [("region", REGION), ("accessKeyId", ACCESS_KEY_ID), ("secretAccessKey", SECRET_ACCESS_KEY)];
-
-/// A program on the PATH, or one that `.ci/install-servers` has put into the user's cache.
-fn program(name: &str) -> Command {
-    let cache = env::var_os("XDG_CACHE_HOME").map(PathBuf::from);
-    let cache = cache.or_else(|| Some(env::home_dir()?.join(".cache"))).expect("a home directory");
-    let inherited = env::var_os("PATH").unwrap_or_default();
-    let path =
-        env::split_paths(&inherited).chain(iter::once(cache.join("velocity/test-servers/bin")));
-    let mut command = Command::new(name);
-    command.env("PATH", env::join_paths(path).expect("a valid PATH"));
-    command
-}
 
 /// Signs a request with the dummy keys, and sends it to a port on loopback.
 fn call(service: &str, port: u16, request: Message) -> Option<Message> {
