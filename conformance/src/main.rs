@@ -86,10 +86,10 @@ async fn run(arguments: Arguments) -> Result<ExitCode> {
         io::stdout().write_all(names.as_bytes())?;
         return Ok(ExitCode::SUCCESS);
     };
-    let candidate = candidate(component, &arguments)?;
     // Created first, so that a wrong path costs no run and an earlier report cannot pass for this one.
     let json = arguments.json.as_deref().map(create).transpose()?;
     let junit = arguments.junit.as_deref().map(create).transpose()?;
+    let candidate = candidate(component, &arguments)?;
 
     let report = certify_until_interrupted(&candidate, &options).await?;
     if let Some(mut file) = json {

@@ -22,6 +22,9 @@ struct Run {
 
 fn tck(arguments: &[&str]) -> Run {
     let directory = TempDir::new().unwrap();
+    for report in ["report.json", "report.xml"] {
+        fs::write(directory.path().join(report), "an earlier run's report").unwrap();
+    }
     let ended = Command::new(env!("CARGO_BIN_EXE_velocity-tck"))
         .args(arguments)
         .args(["--json", "report.json", "--junit", "report.xml"])
@@ -177,6 +180,7 @@ fn bad_arguments_are_refused_with_their_cause() {
         let run = tck(arguments);
         assert_eq!(run.code, Some(2));
         assert!(run.output.contains(cause) && !run.output.contains("horse"), "{arguments:?}");
+        assert!(!(run.json + &run.junit).contains("earlier run"), "{arguments:?}");
     }
 }
 
