@@ -9,18 +9,18 @@ use velocity_sandbox::contract::records::{
 use velocity_sandbox::contract::{
     Aggregation, Batch, Change, Claim, ErrorKind, Event, Plan, Series, Status, Touch, Window,
 };
-use velocity_sandbox::{Hooks, Instance, LinkFault, Links, Settings, SettingsBuilder};
+use velocity_sandbox::{Component, Hooks, Instance, LinkFault, Links, Settings, SettingsBuilder};
 use velocity_test_stores::RedisServer;
 
-use crate::support::built_in;
+use crate::support::{BUILT, built_in, load};
 
 const HOUR_MS: u64 = 3_600_000;
 
 /// An instance whose plan 0 counts an hour's events.
-async fn start(name: &str, settings: SettingsBuilder, links: &Links) -> Instance {
+async fn start(component: &Component, settings: SettingsBuilder, links: &Links) -> Instance {
     let hooks = Hooks { links: Some(links.clone()), ..Hooks::default() };
     let settings = Arc::new(settings.build().unwrap());
-    let mut instance = built_in(name).open_with(&settings, &hooks).await.unwrap();
+    let mut instance = component.open_with(&settings, &hooks).await.unwrap();
     let windows = vec![Window::Sliding(HOUR_MS)];
     let series =
         vec![Series { id: 1.into(), aggregation: Aggregation::Count, windows, exact_limit: 0 }];
@@ -77,7 +77,7 @@ async fn assert_survives_filling(mut instance: Instance, fill: impl AsyncFnOnce(
 #[tokio::test]
 async fn a_full_memory_refuses_writes_and_keeps_what_it_has() {
     let settings = Settings::builder("memory").option("budgetMiB", "2");
-    let instance = start("memory", settings, &Links::default()).await;
+    let instance = start(&built_in("memory"), settings, &Links::default()).await;
     assert_survives_filling(instance, async |instance| {
         let upload = instance.begin_upload("ballast", 4 << 20).await.unwrap();
         for index in 0..16 {
@@ -103,7 +103,8 @@ async fn a_full_memory_refuses_writes_and_keeps_what_it_has() {
 async fn a_full_redis_refuses_writes_and_keeps_what_it_has() {
     let server = RedisServer::start();
     let instance =
-        start("redis", Settings::builder("redis").url(server.url()), &Links::default()).await;
+        start(&built_in("redis"), Settings::builder("redis").url(server.url()), &Links::default())
+            .await;
     assert_survives_filling(instance, async |_| server.run(&["CONFIG", "SET", "maxmemory", "1"]))
         .await;
 }
@@ -111,7 +112,8 @@ async fn a_full_redis_refuses_writes_and_keeps_what_it_has() {
 #[tokio::test]
 async fn no_cut_of_a_write_leaves_a_redis_key_without_an_expiry() {
     let (server, links) = (RedisServer::start(), Links::default());
-    let mut instance = start("redis", Settings::builder("redis").url(server.url()), &links).await;
+    let mut instance =
+        start(&built_in("redis"), Settings::builder("redis").url(server.url()), &links).await;
     instance.apply(&batch(0, Change::Count)).await.unwrap();
     links.heal();
     instance.apply(&batch(1, Change::Count)).await.unwrap();
@@ -129,5 +131,21 @@ async fn no_cut_of_a_write_leaves_a_redis_key_without_an_expiry() {
     assert!(keys.len() >= 4, "the whole writes, and the one whose reply was lost, left {keys:?}");
     for key in keys {
         assert!(server.run::<i64>(&["PTTL", &key]) > 0, "{key} has no expiry");
+    }
+}
+
+#[tokio::test]
+async fn the_rust_example_sweeps_on_while_it_finds_expired_claims() {
+    const CLAIMS: u128 = 3000;
+    let settings = Settings::builder("rust").option("maxEntries", (CLAIMS + 1).to_string());
+    let mut instance = start(&load(&BUILT.example), settings, &Links::default()).await;
+    for round in 0..2 {
+        let now = Some(2 * round * HOUR_MS as i64);
+        while instance.sweep(now).await.unwrap() {}
+        for number in 0..CLAIMS {
+            let mut batch = Batch { now, ..batch(1, Change::Count) };
+            batch.events[0].claim.as_mut().unwrap().key = (round as u128 * CLAIMS + number).into();
+            assert_eq!(instance.apply(&batch).await.unwrap().touch(0).status, Status::Applied);
+        }
     }
 }

@@ -83,7 +83,10 @@ impl Store {
             match entry {
                 _ if is_live => self.round.push_back(entry),
                 Key::Cell(key) => drop(self.cells.remove(&key)),
-                Key::Claim(key) => drop(self.claims.remove(&key)),
+                Key::Claim(key) => {
+                    self.claims.remove(&key);
+                    room = room.saturating_sub(1);
+                }
             }
         }
         Ok(room < SLICE / 2)
