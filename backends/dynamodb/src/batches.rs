@@ -18,12 +18,17 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(200);
 const MOST_ROUNDS: usize = 8;
 
 /// The reply to either batch. Each map has one entry, for the table.
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "PascalCase")]
-struct Done {
-    responses: BTreeMap<String, Vec<Item>>,
-    unprocessed_keys: BTreeMap<String, Unread>,
-    unprocessed_items: BTreeMap<String, Vec<Undeleted>>,
+#[derive(Deserialize)]
+#[serde(untagged, rename_all_fields = "PascalCase", expecting = "it has no result of a batch")]
+enum Done {
+    Write {
+        unprocessed_items: BTreeMap<String, Vec<Undeleted>>,
+    },
+    Read {
+        responses: BTreeMap<String, Vec<Item>>,
+        #[serde(default)]
+        unprocessed_keys: BTreeMap<String, Unread>,
+    },
 }
 
 #[derive(Deserialize)]
@@ -94,12 +99,17 @@ impl Table {
 
 impl Done {
     fn sort_into(self, findings: &mut Findings, left: &mut Vec<Key>) {
-        let items = self.responses.into_values().flatten();
-        findings.extend(items.map(|item| (item.key.clone(), Ok(item))));
-        left.extend(self.unprocessed_keys.into_values().flat_map(|unread| unread.keys));
-        left.extend(
-            self.unprocessed_items.into_values().flatten().map(|one| one.delete_request.key),
-        );
+        match self {
+            Self::Write { unprocessed_items } => {
+                let undeleted = unprocessed_items.into_values().flatten();
+                left.extend(undeleted.map(|one| one.delete_request.key));
+            }
+            Self::Read { responses, unprocessed_keys } => {
+                let items = responses.into_values().flatten();
+                findings.extend(items.map(|item| (item.key.clone(), Ok(item))));
+                left.extend(unprocessed_keys.into_values().flat_map(|unread| unread.keys));
+            }
+        }
     }
 }
 

@@ -100,6 +100,8 @@ impl Store for DynamoDb {
         Layout {
             shards: None,
             step_puts: 100,
+            // A transaction has 4 MB, for the items with their keys.
+            step_bytes: 3_900_000,
             inline_bytes: 8 << 10,
             sheet_bytes: 399 << 10,
             is_best_effort: false,

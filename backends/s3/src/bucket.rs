@@ -53,8 +53,8 @@ struct Elements {
 
 #[derive(Deserialize)]
 enum Element {
-    #[serde(alias = "DeleteMarker")]
     Version(Version),
+    DeleteMarker(Version),
     IsTruncated(bool),
     #[serde(other)]
     Other,
@@ -83,7 +83,7 @@ impl Bucket {
         key: &str,
         query: &[(&str, &str)],
     ) -> Request {
-        let key = format!("{}{key}", self.prefix);
+        let key = self.full_key(key);
         let path: String = key.split('/').map(|part| format!("/{}", escape(part))).collect();
         self.request(method, &path, query)
     }
@@ -104,18 +104,24 @@ impl Bucket {
         let marker = after.map(|key| self.full_key(key));
         let mut query = vec![("versions", ""), ("prefix", &prefix), ("max-keys", &limit)];
         query.extend(marker.as_deref().map(|marker| ("key-marker", marker)));
-        let mut listing = Listing { versions: Vec::new(), is_truncated: false };
+        let (mut versions, mut is_truncated) = (Vec::new(), None);
         for element in self.ask::<Elements>(&query)?.all {
-            match element {
-                Element::Version(version) => {
-                    let key = version.key.strip_prefix(&self.prefix).map(str::to_owned);
-                    listing.versions.extend(key.map(|key| Version { key, ..version }));
+            let version = match element {
+                Element::Version(version) => version,
+                // MinIO gives a marker the size 0.
+                Element::DeleteMarker(marker) => Version { size: None, ..marker },
+                Element::IsTruncated(stated) => {
+                    is_truncated = Some(stated);
+                    continue;
                 }
-                Element::IsTruncated(is_truncated) => listing.is_truncated = is_truncated,
-                Element::Other => {}
-            }
+                Element::Other => continue,
+            };
+            let key = version.key.strip_prefix(&self.prefix).map(str::to_owned);
+            versions.extend(key.map(|key| Version { key, ..version }));
         }
-        Ok(listing)
+        // Any other XML would pass for an empty listing, and so for a purge that left nothing.
+        let is_truncated = is_truncated.ok_or_else(|| Error::other("S3's reply is no listing"))?;
+        Ok(Listing { versions, is_truncated })
     }
 
     /// Deletes exactly these versions, which leaves no delete marker.

@@ -23,6 +23,13 @@ pub(crate) fn address_of(key: &str) -> Option<Address> {
     Some(Address { namespace: parts.next()?, folder: parts.next()?, name: parts.next()? })
 }
 
+/// A superseded version, or the delete marker of a page, whose key names the subject. S3 leaves one
+/// for each deletion that names no version, even if the key was absent.
+pub(crate) fn is_history(version: &Version) -> bool {
+    let is_page = || address_of(&version.key).is_some_and(|one| one.page_expiry().is_some());
+    !version.is_latest || (version.size.is_none() && is_page())
+}
+
 /// An object's tag, for conditions, and after a space its version, if the bucket keeps them.
 fn revision(response: &Response) -> Result<String> {
     // Under the id `null` is whatever was written last while versioning was off.
@@ -74,10 +81,10 @@ impl S3 {
         &mut self,
         start: &str,
         after: &mut Option<Address>,
-        is_chosen: fn(&&Version) -> bool,
+        is_chosen: fn(&Version) -> bool,
     ) -> Result<(u64, bool)> {
         let listing = self.bucket.versions(start, after.as_ref().map(key_of).as_deref())?;
-        let chosen: Vec<_> = listing.versions.iter().filter(is_chosen).collect();
+        let chosen: Vec<_> = listing.versions.iter().filter(|one| is_chosen(one)).collect();
         self.bucket.erase(chosen.iter().copied())?;
         *after = listing.last_whole_key().and_then(address_of).or(after.take());
         let counted = chosen.iter().filter(|version| !version.key.ends_with(Address::CATALOG));
@@ -90,6 +97,7 @@ impl Store for S3 {
         Layout {
             shards: Some(self.shards),
             step_puts: 1,
+            step_bytes: usize::MAX,
             inline_bytes: 32 << 10,
             sheet_bytes: 4 << 20,
             is_best_effort: true,
@@ -200,6 +208,6 @@ impl Store for S3 {
         folder: &str,
         after: &mut Option<Address>,
     ) -> Result<(u64, bool)> {
-        self.erase_slice(&format!("{ROOT}{namespace}/{folder}/"), after, |one| !one.is_latest)
+        self.erase_slice(&format!("{ROOT}{namespace}/{folder}/"), after, is_history)
     }
 }

@@ -6,7 +6,7 @@ use velocity_backend_sdk::{Instant, Result};
 
 use crate::S3;
 use crate::bucket::Version;
-use crate::counters::{ROOT, address_of};
+use crate::counters::{ROOT, address_of, is_history};
 
 /// Writes free nearly everything, and each pass costs requests.
 const PASS_EVERY_MS: i64 = 3_600_000;
@@ -50,5 +50,5 @@ impl S3 {
 /// A superseded version, or a page that has been deleted or has expired.
 fn is_spent(version: &Version, now: Instant) -> bool {
     let page_expiry = address_of(&version.key).and_then(|address| address.page_expiry());
-    !version.is_latest || page_expiry.is_some_and(|expiry| version.size.is_none() || expiry <= now)
+    is_history(version) || page_expiry.is_some_and(|expiry| expiry <= now)
 }

@@ -126,6 +126,12 @@ async fn an_error_under_status_200_is_neither_a_zero_nor_a_write() {
         assert!(matches!(counter.add(unkeyed(&[1])).await, (Status::Unknown(_), None)));
         assert_eq!(counter.read(1).await, Ok(1));
     }
+
+    let stray: Script = |_| Move::Answer(reply(200, json!({"status": "ok"})));
+    always(&mock, "BatchWriteItem", stray);
+    assert!(counter.purge(Some(1)).await.is_err());
+    once(&mock, "BatchGetItem", stray);
+    assert!(counter.read(1).await.is_err());
 }
 
 #[tokio::test]

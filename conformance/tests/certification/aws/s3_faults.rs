@@ -70,3 +70,27 @@ async fn a_store_that_ignores_conditions_is_refused() {
     assert_eq!(error.kind, ErrorKind::Misconfigured);
     assert!(error.message.contains("conditional writes"), "{error:?}");
 }
+
+/// If each failure cost a pass over the events that are left, the sandbox would end the call.
+#[tokio::test]
+async fn a_shard_that_cannot_be_read_fails_all_of_its_events_at_once() {
+    let server = Minio::start();
+    let mock = AwsMock::before(server.port());
+    let mut counter = Counter::start(&S3, settings(mock.url(), &server.options())).await;
+    mock.on(|one| one.target().contains("shard-0000").then(|| answer(403, "AccessDenied")));
+    let in_another_shard = unkeyed(&[1 << 64]);
+    let events = [vec![unkeyed(&[1]); 30_000], vec![in_another_shard]].concat();
+    let answer = counter.record(&events).await;
+    assert!(answer.touches().take(30_000).all(|touch| matches!(touch.status, Status::Failed(_))));
+    assert_eq!(answer.touch(30_000).status, Status::Applied);
+}
+
+#[tokio::test]
+async fn a_reply_that_is_no_listing_does_not_pass_for_an_empty_one() {
+    let server = Minio::start();
+    let mock = AwsMock::before(server.port());
+    let mut counter = Counter::start(&S3, settings(mock.url(), &server.options())).await;
+    counter.add(unkeyed(&[1])).await;
+    mock.on(|one| one.target().contains("?versions").then(|| answer(200, "InternalError")));
+    assert!(error_of(counter.purge(None).await).message.contains("listing"));
+}

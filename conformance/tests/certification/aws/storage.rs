@@ -2,6 +2,7 @@
 //! What stays in the stores: no more than is needed, no less, and nothing after a purge.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use serde_json::{Value, json};
 use velocity_sandbox::contract::{Aggregation, ErrorKind, Scope, Status, SubjectScope};
@@ -93,6 +94,25 @@ async fn an_event_too_wide_for_one_transaction_still_counts_once() {
     }
 }
 
+#[tokio::test]
+async fn events_too_heavy_for_one_transaction_take_several() {
+    const SERIES: usize = 2000;
+    let server = Dynoxide::start();
+    let mock = AwsMock::before(server.port());
+    let settings = settings(mock.url(), &server.options());
+    let mut counter = Counter::with(&DYNAMODB, settings, Aggregation::Count, SERIES as u128).await;
+    for subject in 1..=70 {
+        counter.add(unkeyed(&[subject; SERIES])).await;
+    }
+    mock.reset();
+    let sharing_a_subject = Vec::from_iter((1..=70).map(|subject| unkeyed(&[subject, 0])));
+    let answer = counter.record(&sharing_a_subject).await;
+    assert!(answer.touches().all(|touch| touch.status == Status::Applied), "{:?}", answer.touch(0));
+    assert_eq!(answer.touch(139).readings[0].value, 70.into());
+    let transactions = mock.seen().into_iter().filter(|one| one.operation().contains("Transact"));
+    assert!(transactions.count() > 1, "the sheets were meant to take over 4 MB");
+}
+
 /// A counter whose subject has pages, and old versions that could not be deleted.
 async fn littered(server: &Minio, mock: &AwsMock) -> Counter {
     let settings = settings(mock.url(), &server.options());
@@ -124,16 +144,29 @@ fn mentions_subject(server: &Minio) -> bool {
 
 #[tokio::test]
 async fn a_purge_on_s3_removes_every_version() {
-    let server = Minio::start();
+    let server = Arc::new(Minio::start());
     let mock = AwsMock::before(server.port());
     let mut counter = littered(&server, &mock).await;
     assert!(mentions_subject(&server));
+    // S3 answers the deletion of a missing key with a delete marker. MinIO needs an object for it.
+    let store = server.clone();
+    mock.on(move |request| {
+        let key = request.target().strip_prefix("/velocity")?;
+        if request.method() == "DELETE" && !key.contains("versionId") {
+            store.request("PUT", key, "");
+        }
+        None
+    });
     counter.purge(Some(SUBJECT)).await.unwrap();
-    assert!(!mentions_subject(&server));
+    assert!(!mentions_subject(&server), "{:?}", server.versions(COUNTERS));
     assert_eq!(counter.read(1).await, Ok(1));
 
-    let sheet = format!("/{COUNTERS}acme/shard-000f/sheet");
-    (0..300).for_each(|_| drop(server.request("DELETE", &sheet, "")));
+    // More versions of one key than one slice lists.
+    let sheet = format!("{COUNTERS}acme/shard-000f/sheet");
+    for method in ["PUT", "DELETE"].repeat(150) {
+        server.request(method, &format!("/{sheet}"), "");
+    }
+    assert_eq!(server.versions(&sheet).len(), 300);
     counter.purge(None).await.unwrap();
     assert_eq!(server.versions(COUNTERS), []);
 }
@@ -175,6 +208,12 @@ async fn a_full_shard_fails_writes_and_is_still_read_until_expiry_makes_room() {
     let (refused, error) = refusal.expect("a thousand such subjects take over 4 MiB");
     assert!(error.kind == ErrorKind::Full && error.message.contains("`shards`"), "{error:?}");
     assert_eq!([counter.read(1).await, counter.read(refused).await], [Ok(1), Ok(0)]);
+
+    // If each refusal cost a copy of the shard, the sandbox would end this call.
+    let flood = Vec::from_iter((1000..11_000).map(|subject| unkeyed(&[subject])));
+    let answer = counter.record(&[flood, vec![unkeyed(&[1])]].concat()).await;
+    assert_eq!(answer.touch(9_999).error.unwrap().kind, ErrorKind::Full);
+    assert_eq!(answer.touch(10_000).status, Status::Applied);
     counter.now += 25 * HOUR_MS;
     assert_eq!(counter.add(unkeyed(&[refused])).await, (Status::Applied, Some(1)));
     let sheet = server.request("GET", &format!("/{COUNTERS}acme/shard-0000/sheet"), "");

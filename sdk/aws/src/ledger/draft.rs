@@ -8,8 +8,8 @@ use velocity_backend_sdk::cells::{Cell, CellKey, CellStore, Feed, Pages, Ruleboo
 use velocity_backend_sdk::{Claim, Error, HeldClaim, Instant, Result};
 
 use super::account::OpenAccount;
-use super::known::Known;
-use super::sheet::{Account, Holder, LINGER_MS, Packed, Page, Sheet, decode, encode};
+use super::known::{Document, Known};
+use super::sheet::{Account, Holder, LINGER_MS, Packed, Page, Sheet, decode, encode, weigh};
 use super::{Address, Expect, Layout, Put};
 
 /// What a draft is made from.
@@ -153,6 +153,11 @@ impl<'a> Draft<'a> {
         for (address, changed) in changes {
             proposal.rewrite(context, address, changed)?;
         }
+        if proposal.puts.iter().map(|put| put.bytes.len()).sum::<usize>() > layout.step_bytes {
+            let limit = layout.step_bytes;
+            let message = format!("the features of one event take more than {limit} bytes");
+            return Err(Error::full(message));
+        }
         Ok(proposal)
     }
 }
@@ -161,11 +166,13 @@ impl Proposal {
     /// Adds a sheet with these accounts changed, and without those that have expired.
     fn rewrite(
         &mut self,
-        Context { known, layout, namespace, now, .. }: Context<'_>,
+        context: Context<'_>,
         address: Address,
         changed: Vec<(Holder, Option<Account>)>,
     ) -> Result<()> {
+        let Context { known, namespace, now, .. } = context;
         let document = known.get(&address)?;
+        check_room(context, document, &changed)?;
         let before = document.sheet()?;
         let mut sheet = before.clone();
         sheet.note_write(self.id);
@@ -186,22 +193,34 @@ impl Proposal {
             .extend(freed.iter().map(|(holder, name)| Address::page(namespace, *holder, *name)));
 
         let bytes = encode(&sheet);
-        let bytes_before = document.stored.as_ref().map_or(0, |stored| stored.bytes.len());
-        if bytes.len() > layout.sheet_bytes.max(bytes_before) {
-            let limit = layout.sheet_bytes;
-            return Err(Error::full(match layout.shards {
-                Some(_) => {
-                    format!("a shard of '{namespace}' is at its {limit} bytes; see `shards`")
-                }
-                None => format!("the features of one subject take more than {limit} bytes"),
-            }));
-        }
         let last_expiry = sheet.accounts.values().map(|account| account.expiry).max();
         let expiry = Some(last_expiry.unwrap_or(now) + LINGER_MS);
         self.bases.push((address.clone(), before.last_write()));
         self.puts.push(Put { address, expect: document.unchanged(), bytes, expiry });
         Ok(())
     }
+}
+
+/// Fails if the changes would make a sheet grow past its limit. It weighs only what changes, since
+/// a full shard may have to refuse every event of a batch, one by one.
+fn check_room(
+    Context { layout, namespace, now, .. }: Context<'_>,
+    document: &Document,
+    changed: &[(Holder, Option<Account>)],
+) -> Result<()> {
+    let stored = &document.sheet()?.accounts;
+    let replaced = changed.iter().filter_map(|(holder, _)| stored.get_key_value(holder));
+    let replaced = weigh(replaced.filter(|(_, account)| account.is_live(now)));
+    let added = weigh(changed.iter().filter_map(|(holder, new)| Some((holder, new.as_ref()?))));
+    let bytes_before = document.stored.as_ref().map_or(0, |stored| stored.bytes.len());
+    let limit = layout.sheet_bytes;
+    if added <= limit.saturating_sub(bytes_before) + replaced + document.expired_bytes(now)? {
+        return Ok(());
+    }
+    Err(Error::full(match layout.shards {
+        Some(_) => format!("a shard of '{namespace}' is at its {limit} bytes; see `shards`"),
+        None => format!("the features of one subject take more than {limit} bytes"),
+    }))
 }
 
 impl From<&CellKey> for Holder {

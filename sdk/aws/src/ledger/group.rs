@@ -125,16 +125,19 @@ impl<'a, T> Group<'a, T> {
             return Need::Reads(unread);
         }
         let (mut draft, mut reads) = (Draft::new(context), Vec::new());
-        for index in 0..length {
-            if let Err(error) = self.open(index, &mut draft, &mut reads) {
-                let failed = self.pending.remove(index);
-                self.fates.extend(failed.map(|(place, _)| (place, Fate::Failed(error))));
-                return Need::Reads(reads);
+        let mut opened = Vec::with_capacity(length);
+        for (place, task) in Vec::from_iter(self.pending.drain(..length)) {
+            match self.open(&task, &mut draft, &mut reads) {
+                Ok(()) => opened.push((place, task)),
+                Err(error) => self.fates.push((place, Fate::Failed(error))),
             }
         }
-        if !reads.is_empty() {
+        let is_ready = opened.len() == length && reads.is_empty();
+        opened.into_iter().rev().for_each(|task| self.pending.push_front(task));
+        if !is_ready {
             return Need::Reads(reads);
         }
+
         let tasks = self.pending.iter().take(length);
         let outputs = tasks.map(|(_, task)| (task.work)(&mut draft)).collect();
         let trimmed = draft.trim();
@@ -174,12 +177,11 @@ impl<'a, T> Group<'a, T> {
     /// Opens what a task uses, or else adds what must be read for it.
     fn open(
         &mut self,
-        index: usize,
+        task: &Task<'a, T>,
         draft: &mut Draft<'_>,
         reads: &mut Vec<Address>,
     ) -> Result<()> {
         let Context { known, layout, namespace, .. } = draft.context;
-        let (_, task) = &self.pending[index];
         let claim = task.claim.map(|claim| Address::claim(namespace, claim));
         claim.iter().try_for_each(|claim| draft.open_claim(claim))?;
         for holder in &task.holders {

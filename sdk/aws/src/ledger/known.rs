@@ -4,9 +4,9 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use velocity_backend_sdk::{Error, Result};
+use velocity_backend_sdk::{Error, Instant, Result};
 
-use super::sheet::{Sheet, decode};
+use super::sheet::{Sheet, decode, weigh};
 use super::{Address, Expect, Store, Stored};
 
 /// What an address held.
@@ -15,6 +15,7 @@ pub(super) struct Document {
     /// Of two documents, the one with the higher number was current later.
     pub(super) sequence: u32,
     sheet: OnceCell<Result<Sheet>>,
+    expired_bytes: OnceCell<usize>,
 }
 
 impl Document {
@@ -27,6 +28,12 @@ impl Document {
     pub(super) fn sheet(&self) -> Result<&Sheet> {
         let read = || self.stored.as_ref().map_or(Ok(Sheet::default()), |one| decode(&one.bytes));
         self.sheet.get_or_init(read).as_ref().map_err(Error::clone)
+    }
+
+    /// What the sheet's expired accounts take. `now` is the same throughout a call.
+    pub(super) fn expired_bytes(&self, now: Instant) -> Result<usize> {
+        let expired = self.sheet()?.accounts.iter().filter(|(_, account)| !account.is_live(now));
+        Ok(*self.expired_bytes.get_or_init(|| weigh(expired)))
     }
 }
 
@@ -75,6 +82,11 @@ impl Known {
     }
 
     fn document(&self, stored: Option<Stored>) -> Document {
-        Document { stored, sequence: self.sequence, sheet: OnceCell::new() }
+        Document {
+            stored,
+            sequence: self.sequence,
+            sheet: OnceCell::new(),
+            expired_bytes: OnceCell::new(),
+        }
     }
 }

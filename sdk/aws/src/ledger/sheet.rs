@@ -134,6 +134,11 @@ fn deflate(page: &[u8]) -> Vec<u8> {
     deflated
 }
 
+/// How many bytes these accounts take in a sheet.
+pub(super) fn weigh<'a>(accounts: impl Iterator<Item = (&'a Holder, &'a Account)>) -> usize {
+    accounts.map(|account| encode(&account).len() - size_of_val(&FORMAT)).sum()
+}
+
 pub(super) fn encode(document: &impl Serialize) -> Vec<u8> {
     postcard::to_extend(document, vec![FORMAT]).expect("plain data always encodes")
 }

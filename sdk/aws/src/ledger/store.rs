@@ -63,7 +63,8 @@ pub trait Store {
         after: &mut Option<Address>,
     ) -> Result<(u64, bool)>;
 
-    /// As [`Store::erase`], for just the superseded versions, if the store keeps any.
+    /// As [`Store::erase`], for just the superseded versions and the traces of deleted pages, if
+    /// the store keeps any.
     fn erase_history(
         &mut self,
         _namespace: &str,
@@ -81,9 +82,11 @@ pub struct Layout {
     pub shards: Option<NonZeroU16>,
     /// The most puts in one atomic step. Claims are ignored unless it is more than one.
     pub step_puts: usize,
+    /// The most bytes of documents in one atomic step.
+    pub step_bytes: usize,
     /// The most bytes of pages that an account keeps in its sheet.
     pub inline_bytes: usize,
-    /// A sheet does not grow past this.
+    /// A sheet does not grow past this, but for the few bytes that name its last writes.
     pub sheet_bytes: usize,
     /// No value is declared exact.
     pub is_best_effort: bool,
