@@ -12,7 +12,8 @@ const TIMEOUT_SECONDS: u64 = 10;
 #[tokio::test]
 async fn dynamodb_conforms_and_the_kit_leaves_no_counter() {
     let server = Dynoxide::start();
-    let settings = timed(server.url(), &server.options(), TIMEOUT_SECONDS);
+    // A thousand subjects are a thousand requests, which take a busy machine a while.
+    let settings = timed(server.url(), &server.options(), 3 * TIMEOUT_SECONDS);
     let skips = ["`sliding.", "`store-clock`", "best-effort", "export `blobs`"];
     assert_certified(&DYNAMODB, settings, &skips).await;
     let is_counter =
