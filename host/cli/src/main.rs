@@ -8,6 +8,7 @@ mod credentials;
 mod exit;
 mod logging;
 mod reload;
+mod runtime;
 mod sample;
 mod service;
 mod setup;
@@ -33,7 +34,7 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: Arguments) -> anyhow::Result<()> {
-    let runtime = tokio::runtime::Runtime::new()?;
+    let runtime = runtime::start(arguments.command.threads())?;
     let result = runtime.block_on(arguments.command.run());
     // A read of standard input cannot be cancelled, and would hold the exit up.
     runtime.shutdown_background();

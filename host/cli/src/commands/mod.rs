@@ -15,6 +15,8 @@ mod load;
 mod purge;
 mod serve;
 
+use std::num::NonZeroUsize;
+
 /// What `init` writes, and what `serve` and `check` read unless they are told otherwise.
 const CONFIG_FILE: &str = "velocity.yaml";
 
@@ -54,6 +56,10 @@ pub(crate) enum Command {
 }
 
 impl Command {
+    pub(crate) fn threads(&self) -> Option<NonZeroUsize> {
+        if let Self::Serve(serve) = self { serve.threads } else { None }
+    }
+
     pub(crate) async fn run(self) -> anyhow::Result<()> {
         match self {
             Self::Dev(dev) => dev.run().await,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-3-Clause
 //! `velocity serve`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use tracing::Level;
@@ -21,6 +22,9 @@ pub(crate) struct Serve {
     /// The least that is logged: error, warn, info or debug
     #[arg(long, value_name = "LEVEL", env = "VELOCITY_LOG_LEVEL", default_value = "info")]
     log_level: Level,
+    /// How many threads serve requests [default: one fewer than there are cores]
+    #[arg(long, value_name = "COUNT", env = "VELOCITY_THREADS")]
+    pub(super) threads: Option<NonZeroUsize>,
 }
 
 impl Serve {
