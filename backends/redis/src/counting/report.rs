@@ -11,6 +11,9 @@ use crate::catalogs::Known;
 use crate::journal::{self, Head, Payload, Reader, ShortId, damaged};
 use crate::store::{Failure, unexpected_reply};
 
+/// The witness, the clock and the verdicts.
+const PARTS_BESIDE_HEADS: usize = 3;
+
 impl Call<'_> {
     /// Takes the script's reply. `latest_loss_us` stands in for the witness of a moving slot.
     pub(super) fn load(&mut self, reply: Value, known: &Known, latest_loss_us: i64) {
@@ -23,31 +26,22 @@ impl Call<'_> {
         known: &Known,
         latest_loss_us: i64,
     ) -> Result<Vec<Result<Tally>>> {
-        let [
-            Value::BulkString(witness),
-            Value::Int(clock),
-            heads @ ..,
-            Value::BulkString(verdicts),
-        ] = reply.as_sequence().unwrap_or_default()
-        else {
-            return Err(unexpected_reply());
-        };
-        if heads.len() != self.subjects.len() {
+        let Value::BulkString(reply) = reply else { return Err(unexpected_reply()) };
+        let mut reply = Report(reply);
+        if reply.list()? as usize != self.subjects.len() + PARTS_BESIDE_HEADS {
             return Err(unexpected_reply());
         }
-        self.read_verdicts(Reader(verdicts))?;
+        let (witness, clock) = (reply.bytes()?, reply.number()?);
+        let heads = self.subjects.iter().map(|_| reply.bytes().map(Head::read));
+        let heads = heads.collect::<Result<Vec<_>>>()?;
+        self.read_verdicts(Reader(reply.bytes()?))?;
         let loss = known
             .unsettled(witness.first_chunk().copied().map_or(latest_loss_us, i64::from_le_bytes));
-        let heads = heads.iter().map(|head| match head {
-            Value::BulkString(bytes) => Head::read(bytes),
-            _ => Err(unexpected_reply()),
-        });
-        let heads: Vec<_> = heads.collect();
 
         let mut tallies = Vec::with_capacity(self.cells.len());
         for cell in &self.cells {
             tallies.push(heads[cell.key.subject as usize].clone().and_then(|(_, last_write)| {
-                Tally::new(cell.series, known.catalog(), last_write.max(*clock), DISTINCT_CAP)
+                Tally::new(cell.series, known.catalog(), last_write.max(clock), DISTINCT_CAP)
             }));
         }
         if let Some(lost_at) = loss {
@@ -156,7 +150,7 @@ struct RunningTotal {
     after: Total,
 }
 
-/// The MessagePack of `serve_totals` and `serve_members`.
+/// MessagePack: the script's reply, or what `serve_totals` and `serve_members` put before a head.
 struct Report<'a>(&'a [u8]);
 
 impl<'a> Report<'a> {

@@ -6,7 +6,8 @@
 -- ARGV  1 this server's lineage        2 the catalog's revision      3 the kit's time, or ''
 --       4, 5 the times between which the calendars hold              6 layouts
 --       7 events that have claims      8 each subject's SHAPE        9... each subject's records
--- Reply the witness, the clock, each head as it was (after a report, if promoted), the verdicts
+-- Reply the witness, the clock, each head as it was (after a report, if promoted), the verdicts,
+--       as one MessagePack list, which costs both sides less than as many Redis strings
 --
 -- On a cluster the catalog is elsewhere, and a key that never exists stands in for it. That makes
 -- Redis refuse the script while its slot is moving, when children could be on either node. The
@@ -117,4 +118,4 @@ for index = 1, #KEYS - guards do
   end
 end
 reply[#reply + 1] = concat(verdicts)
-return reply
+return cmsgpack.pack(reply)
