@@ -11,6 +11,12 @@ use crate::layout::Layouts;
 use crate::scripts::{self, Script};
 use crate::store::{Keyed, Store};
 
+/// Enough to share the cost of starting the script, and few enough that other clients wait little.
+const SUBJECTS_PER_CALL: usize = 32;
+
+/// One subject's records, by their time.
+type History = BTreeMap<Instant, Vec<u8>>;
+
 pub(crate) fn run(
     store: &mut Store,
     layouts: &Layouts,
@@ -18,7 +24,7 @@ pub(crate) fn run(
     entries: &[Entry],
     now: Option<Instant>,
 ) -> Result<()> {
-    let mut subjects: BTreeMap<Hash, BTreeMap<Instant, Vec<u8>>> = BTreeMap::new();
+    let mut subjects: BTreeMap<Hash, History> = BTreeMap::new();
     for entry in entries {
         let records = subjects.entry(entry.subject).or_default().entry(entry.at).or_default();
         let (series, per) = (plan.series[entry.series as usize].id.into(), entry.per);
@@ -32,15 +38,27 @@ pub(crate) fn run(
         }
     }
 
-    let request = |(subject, by_time): (Hash, BTreeMap<Instant, Vec<u8>>)| {
-        let mut timed = Vec::new();
-        for (at, records) in by_time {
-            timed.extend(journal::low_bytes::<6>(at));
-            journal::write_sized::<4>(&mut timed, |bytes| bytes.extend(records));
+    let request = |subjects: &[(Hash, History)]| {
+        let head = |(subject, _): &(Hash, _)| keys::head(&plan.namespace, *subject);
+        let key = head(&subjects[0]);
+        let mut command = Script::Seed.call(1 + subjects.len());
+        command.arg(keys::absent_beside(&key)).arg(Vec::from_iter(subjects.iter().map(head)));
+        command.arg(scripts::given_time(now)).arg(&layouts.encoded);
+        for (_, history) in subjects {
+            command.arg(with_times(history));
         }
-        let mut request = Keyed::on_subject(Script::Seed, keys::head(&plan.namespace, subject));
-        request.command.arg(scripts::given_time(now)).arg(&layouts.encoded).arg(timed);
-        request
+        Keyed { key, command }
     };
-    store.run_each::<()>(&subjects.into_iter().map(request).collect::<Vec<_>>()).map(drop)
+    let per_call = if store.is_cluster()? { 1 } else { SUBJECTS_PER_CALL };
+    let requests = Vec::from_iter(Vec::from_iter(subjects).chunks(per_call).map(request));
+    store.run_each::<()>(&requests).map(drop)
+}
+
+fn with_times(history: &History) -> Vec<u8> {
+    let mut timed = Vec::new();
+    for (&at, records) in history {
+        timed.extend(journal::low_bytes::<6>(at));
+        journal::write_sized::<4>(&mut timed, |bytes| bytes.extend(records));
+    }
+    timed
 }

@@ -1,23 +1,20 @@
 -- SPDX-License-Identifier: BSD-3-Clause
--- Seeds one subject, which is promoted first, as a journal has no place for seeded data.
+-- Seeds subjects. Each is promoted first, as a journal has no place for seeded data.
 --
--- KEYS  the head, and a key that never exists, so that Redis refuses this while the slot is moving
--- ARGV  1 the kit's time, or ''   2 layouts   3 (time, length, records) for each time, oldest first
-
-local clock, least_s = read_clock(ARGV[1])
-local head = call('GET', KEYS[1])
-local mark, last, expires = read_trailer(head)
-local subject =
-  open_subject(KEYS[1], max(clock, last), expires, mark, clock, least_s, open_layouts(ARGV[2]))
-if mark < PROMOTED then promote(subject, head or '', '') end
-subject.mark = ANNOTATED
+-- KEYS  a key that never exists, so that Redis refuses this while the slot is moving, then the heads
+-- ARGV  1 the kit's time, or ''   2 layouts
+--       3... for each subject, (time, length, records) for each time, oldest first
 
 -- Replaces the seeded amounts at the cell's times, and shifts the running totals that follow.
-local function seed_totals(cell, span_ms)
+local function seed_totals(subject, cell, span_ms)
   local child, from, to = cell.name .. 'seeded-totals', cell.times[1], cell.times[#cell.times]
   local key = subject.head .. child
-  local before = read_entry(call('ZREVRANGEBYSCORE', key, from - 1, '-inf', 'LIMIT', 0, 1)[1])
-  local next_entry = read_entry(call('ZRANGEBYSCORE', key, from, '+inf', 'LIMIT', 0, 1)[1])
+  local was_seeded = call('EXISTS', key) == 1
+  local function first_entry(command, nearest, farthest)
+    return was_seeded and read_entry(call(command, key, decimal(nearest), farthest, 'LIMIT', '0', '1')[1])
+  end
+  local before = first_entry('ZREVRANGEBYSCORE', from - 1, '-inf')
+  local next_entry = first_entry('ZRANGEBYSCORE', from, '+inf')
   local running = next_entry and next_entry.before or before and before.after or ZERO
 
   local amounts, slots, stale = {}, {}, {}
@@ -26,8 +23,9 @@ local function seed_totals(cell, span_ms)
     amounts[slot] = amount
   end
   local function take_over(first, final)
+    if not next_entry then return nil end
     local ending
-    for _, text in ipairs(call('ZRANGEBYSCORE', key, first, final)) do
+    for _, text in ipairs(call('ZRANGEBYSCORE', key, decimal(first), final)) do
       local entry = read_entry(text)
       set(entry.slot, plus(entry.after, entry.before, -1))
       stale[#stale + 1], ending = text, entry.after
@@ -47,7 +45,7 @@ local function seed_totals(cell, span_ms)
     slots = {}
   end
 
-  local former = take_over(from, to) or running
+  local former = take_over(from, decimal(to)) or running
   for index, time in ipairs(cell.times) do set(time, cell.values[index]) end
   rewrite()
   -- Seeding the same data again shifts nothing, and so costs no more than the first time.
@@ -59,27 +57,39 @@ local function seed_totals(cell, span_ms)
   for _, text in ipairs(stale) do
     if not written[text] then call('ZREM', key, text) end
   end
-  trim_entries(key, subject.now - span_ms)
+  if was_seeded then trim_entries(key, subject.now - span_ms) end
   retain(subject, child, to + span_ms, span_ms)
 end
 
-local work, at = new_work(), 1
-while at <= #ARGV[3] do
-  local time, records
-  time, records, at = parse('<i6I4c0', ARGV[3], at)
-  gather(subject, work, records, time)
-end
-for _, cell in ipairs(work) do
-  local span_ms, latest = 0, cell.times[#cell.times]
-  for _, track in ipairs(cell.layout.tracks) do span_ms = max(span_ms, track.span_ms) end
-  if latest + span_ms > subject.now then
-    if cell.layout.distinct then
-      serve_members(subject, cell, nil)
-      raise_note(subject, cell.name .. 'seeded-members', latest, span_ms)
-    else
-      seed_totals(cell, span_ms)
+local function seed_subject(subject, timed)
+  local work, at = new_work(), 1
+  while at <= #timed do
+    local time, records
+    time, records, at = parse('<i6I4c0', timed, at)
+    gather(subject, work, records, time)
+  end
+  for _, cell in ipairs(work) do
+    local span_ms, latest = 0, cell.times[#cell.times]
+    for _, track in ipairs(cell.layout.tracks) do span_ms = max(span_ms, track.span_ms) end
+    if latest + span_ms > subject.now then
+      if cell.layout.distinct then
+        serve_members(subject, cell, nil)
+        raise_note(subject, cell.name .. 'seeded-members', latest, span_ms)
+      else
+        seed_totals(subject, cell, span_ms)
+      end
     end
   end
 end
-save_subject(subject)
+
+local clock, least_s = read_clock(ARGV[1])
+local layouts, heads = open_layouts(ARGV[2]), call('MGET', unpack(KEYS))
+for index = 2, #KEYS do
+  local mark, last, expires = read_trailer(heads[index])
+  local subject = open_subject(KEYS[index], max(clock, last), expires, mark, clock, least_s, layouts)
+  if mark < PROMOTED then promote(subject, heads[index] or '', '') end
+  subject.mark = ANNOTATED
+  seed_subject(subject, ARGV[index + 1])
+  save_subject(subject)
+end
 return 0
