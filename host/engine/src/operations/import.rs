@@ -3,17 +3,16 @@
 
 use std::mem::take;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::Serialize;
 use serde_json::json;
 use smallvec::SmallVec;
-use tokio::time::Instant;
 use velocity_sandbox::Answer;
 use velocity_sandbox::contract::{Batch, Status};
 
 use super::OperationError;
 use super::audit::{Action, Audited};
+use super::stride::Stride;
 use crate::backend::Parcel;
 use crate::definitions::Definitions;
 use crate::event::Event;
@@ -24,13 +23,6 @@ use crate::packing::{Packer, Parcels, send_all};
 use crate::rejection::Rejection;
 
 const MAX_ID_BYTES: usize = 128;
-/// A live request may wait for a whole call, so calls are short while there is live traffic.
-const TOUCHES_BESIDE_LIVE_TRAFFIC: usize = 48;
-/// Between those calls, so that most live requests meet none.
-const PAUSE_BESIDE_LIVE_TRAFFIC: Duration = Duration::from_micros(100);
-const TOUCHES_ALONE: usize = 1_024;
-/// Live traffic counts as gone once there has been none for this long.
-const QUIET_TIME: Duration = Duration::from_secs(2);
 
 /// How an import treats its events.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -70,10 +62,7 @@ pub struct Import<'a, Tag> {
     definitions: Arc<Definitions>,
     parcels: Parcels,
     pending: Vec<Pending<Tag>>,
-    touches: usize,
-    max_touches: usize,
-    /// How many live calls the backends had made when that number last grew, and when that was.
-    live_traffic: (u64, Instant),
+    stride: Stride,
 }
 
 struct Pending<Tag> {
@@ -107,9 +96,7 @@ impl Namespace {
             definitions,
             parcels: Parcels::new(),
             pending: Vec::new(),
-            touches: 0,
-            max_touches: TOUCHES_BESIDE_LIVE_TRAFFIC,
-            live_traffic: (0, Instant::now().checked_sub(QUIET_TIME).unwrap_or_else(Instant::now)),
+            stride: Stride::new(),
         })
     }
 }
@@ -168,14 +155,14 @@ impl<Tag> Import<'_, Tag> {
         };
         packer.pack(&mut selection.matches, claim, &mut self.parcels);
         let places: SmallVec<_> = selection.matches.iter().filter_map(|one| one.place).collect();
-        self.touches += places.len().max(1);
+        self.stride.add(places.len());
         self.pending.push(Pending { tag, has_key: claim.is_some(), places });
         Ok(())
     }
 
     /// Whether the batch should be flushed before another event is added.
     pub fn is_full(&self) -> bool {
-        self.touches >= self.max_touches
+        self.stride.is_full()
     }
 
     /// Counts the batch. `conflict` gets each event whose key was used for other content before.
@@ -213,22 +200,9 @@ impl<Tag> Import<'_, Tag> {
                 self.tally.duplicates += 1;
             }
         }
-        self.begin_batch().await;
+        self.stride.begin_batch(namespace).await;
+        self.definitions = namespace.definitions.load_full();
         first_failure.map_or(Ok(()), |failure| Err(failure.into()))
-    }
-
-    async fn begin_batch(&mut self) {
-        let live_calls = self.namespace.pools.iter().map(|pool| pool.live_calls()).sum();
-        if live_calls != self.live_traffic.0 {
-            self.live_traffic = (live_calls, Instant::now());
-        }
-        let is_alone = self.live_traffic.1.elapsed() >= QUIET_TIME;
-        self.max_touches = if is_alone { TOUCHES_ALONE } else { TOUCHES_BESIDE_LIVE_TRAFFIC };
-        if !is_alone {
-            tokio::time::sleep(PAUSE_BESIDE_LIVE_TRAFFIC).await;
-        }
-        self.touches = 0;
-        self.definitions = self.namespace.definitions.load_full();
     }
 
     /// Closes the audit entry, with the reason if the import stopped early.

@@ -12,6 +12,7 @@ mod seed;
 mod seed_guard;
 mod seed_lines;
 mod seed_targets;
+mod stride;
 mod transfer;
 mod watch;
 

@@ -15,14 +15,13 @@ use super::audit::{Action, Audited};
 use super::seed_guard::Guard;
 use super::seed_lines::{Bucket, check};
 use super::seed_targets::Target;
+use super::stride::Stride;
 use super::transfer::{ExportLine, FORMAT, Line, Series, Unmovable};
 use super::{OperationError, now_ms, time_text};
 use crate::definitions::Definitions;
 use crate::namespace::Namespace;
 use crate::rejection::Rejection;
 
-/// How many totals or members make a batch.
-const BATCH_ITEMS: usize = 256;
 /// How far a store's clock may be from this host's.
 const CLOCK_TOLERANCE_MS: i64 = 60_000;
 const MAX_LISTED_UNMOVABLE: usize = 2_000;
@@ -68,7 +67,7 @@ pub struct Seeding<'a> {
     tally: SeedTally,
     /// By the feature's index, for each that was named so far.
     targets: BTreeMap<usize, Result<Target, Rejection>>,
-    pending_items: usize,
+    stride: Stride,
     /// How many entries the export under way has had, if one is.
     exported_entries: Option<u64>,
     exported_at_ms: i64,
@@ -114,7 +113,7 @@ impl Namespace {
             audited: self.audit(Action::Seed, key, details).await?,
             tally: SeedTally::default(),
             targets: BTreeMap::new(),
-            pending_items: 0,
+            stride: Stride::new(),
             exported_entries: None,
             exported_at_ms: 0,
             guard: None,
@@ -238,10 +237,10 @@ impl Seeding<'_> {
             let items =
                 if let Content::Members(members) = &entry.content { members.len() } else { 1 };
             target.pending.extend((!has_expired).then_some(entry));
-            Ok((!has_expired).then_some(items.max(1)))
+            Ok((!has_expired).then_some(items))
         });
         match stored_items {
-            Ok(Some(items)) => self.pending_items += items,
+            Ok(Some(items)) => self.stride.add(items),
             Ok(None) => {
                 self.tally.accepted += 1;
                 self.tally.expired += 1;
@@ -274,7 +273,7 @@ impl Seeding<'_> {
 
     /// Whether the batch should be flushed before another line is added.
     pub fn is_full(&self) -> bool {
-        self.pending_items >= BATCH_ITEMS
+        self.stride.is_full()
     }
 
     /// Stores the batch.
@@ -282,13 +281,13 @@ impl Seeding<'_> {
     /// # Errors
     /// If a backend fails, or may hold the export's counts already. It is safe to seed again.
     pub async fn flush(&mut self) -> Result<(), OperationError> {
-        self.pending_items = 0;
         for target in self.targets.values_mut().flatten() {
             if let Some(guard) = &self.guard {
                 guard.admit(target).await?;
             }
             self.tally.accepted += target.flush().await?;
         }
+        self.stride.begin_batch(self.namespace).await;
         Ok(())
     }
 
