@@ -63,6 +63,11 @@ impl Deployment {
             "control": "store",
             "namespaces": {"acme": namespace, "beta": namespace},
         });
+        // S3 keeps no records.
+        if matches!(store, Store::S3(_)) {
+            config["backends"]["ram"] = Store::Memory.backend();
+            config["control"] = json!("ram");
+        }
         if let Some(component) = COMPONENT.get() {
             config["backends"]["store"]["component"] = json!(component);
         }

@@ -68,7 +68,7 @@ fn limits() -> Vec<Comparison> {
         recording("limit on Redis", Run::new(Limit, Store::redis, MANY))
             .against("an empty hyper server", || floor::measure(MANY))
             .goal(RATE, TimesAtLeast(0.65)),
-        recording("limit in memory", Run::new(Limit, || Store::Memory, MANY))
+        recording("limit in memory, one event a request", Run::new(Limit, || Store::Memory, MANY))
             .against("an empty hyper server", || floor::measure(MANY))
             .goal(RATE, TimesAtLeast(0.85)),
         recording(

@@ -4,12 +4,13 @@
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
-use velocity_test_stores::{Minio, Postgres, RedisServer};
+use velocity_test_stores::{Dynoxide, Minio, Postgres, RedisServer};
 
 pub(crate) enum Store {
     Memory,
     Redis(RedisServer),
     Postgres(Postgres),
+    DynamoDb(Dynoxide),
     S3(Minio),
 }
 
@@ -22,6 +23,10 @@ impl Store {
         Self::Postgres(Postgres::start())
     }
 
+    pub(crate) fn dynamodb() -> Self {
+        Self::DynamoDb(Dynoxide::start())
+    }
+
     pub(crate) fn s3() -> Self {
         Self::S3(Minio::start())
     }
@@ -32,10 +37,8 @@ impl Store {
             Self::Memory => json!({"component": "memory"}),
             Self::Redis(redis) => json!({"component": "redis", "url": redis.url()}),
             Self::Postgres(postgres) => json!({"component": "postgres", "url": postgres.url()}),
-            Self::S3(minio) => {
-                let options = BTreeMap::from_iter(minio.options());
-                json!({"component": "s3", "url": minio.url(), "options": options})
-            }
+            Self::DynamoDb(dynoxide) => on_aws("dynamodb", dynoxide.url(), dynoxide.options()),
+            Self::S3(minio) => on_aws("s3", minio.url(), minio.options()),
         }
     }
 
@@ -43,7 +46,7 @@ impl Store {
         match self {
             Self::Redis(redis) => Some(redis.process_id()),
             Self::Postgres(postgres) => Some(postgres.process_id()),
-            Self::Memory | Self::S3(_) => None,
+            Self::Memory | Self::DynamoDb(_) | Self::S3(_) => None,
         }
     }
 
@@ -53,7 +56,11 @@ impl Store {
             Self::Postgres(postgres) => {
                 postgres.sql("select pg_database_size(current_database())").parse().ok()
             }
-            Self::Memory | Self::S3(_) => None,
+            Self::Memory | Self::DynamoDb(_) | Self::S3(_) => None,
         }
     }
+}
+
+fn on_aws(component: &str, url: String, options: Vec<(&str, &str)>) -> Value {
+    json!({"component": component, "url": url, "options": BTreeMap::from_iter(options)})
 }

@@ -6,7 +6,7 @@ use crate::runs::counting::Run;
 use crate::runs::{bulk, gate, library};
 use crate::store::Store;
 use crate::traffic::Traffic;
-use crate::workload::Workload::{Fraud, Wide};
+use crate::workload::Workload::{Fraud, Hourly, Wide};
 
 const SMALL: Traffic = Traffic { events: 20_000, cards: 10_000, ..Traffic::USUAL };
 const LARGE: Traffic = Traffic::USUAL;
@@ -18,6 +18,7 @@ pub(crate) fn all() -> Vec<Comparison> {
         [("memory", || Store::Memory), ("Redis", Store::redis), ("PostgreSQL", Store::postgres)];
     let mut all =
         Vec::from_iter(stores.into_iter().flat_map(|(name, store)| on_store(name, store)));
+    all.extend([on_emulator("DynamoDB", Store::dynamodb), on_emulator("S3", Store::s3)]);
     let tenfold = Traffic { events: 2_000_000, cards: 1_000_000, ..LARGE };
     all.extend([
         Comparison::new("library: 2,000,000 events", move || library::limit(tenfold))
@@ -28,6 +29,13 @@ pub(crate) fn all() -> Vec<Comparison> {
             .against("32 MiB", || gate::transfer(None, 32)),
     ]);
     all
+}
+
+/// An emulator's speed says nothing of the service's, but the server's CPU carries over.
+fn on_emulator(name: &str, store: Start) -> Comparison {
+    let run = move |events| Run::new(Hourly, store, Traffic { events, cards: events / 2, ..SMALL });
+    Comparison::new(format!("{name}: record 5,000 events"), move || run(5_000).record())
+        .against("500", move || run(500).record())
 }
 
 fn on_store(name: &str, store: Start) -> Vec<Comparison> {

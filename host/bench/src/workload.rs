@@ -10,6 +10,8 @@ pub(crate) enum Workload {
     Fraud,
     FraudTumbling,
     Limit,
+    /// What every backend can serve.
+    Hourly,
     /// The fraud features, and so many more counts and sums that there are this many in all.
     Wide(usize),
 }
@@ -20,6 +22,7 @@ impl Workload {
             Self::Fraud => include_str!("../workloads/fraud.yaml").into(),
             Self::FraudTumbling => include_str!("../workloads/fraud-tumbling.yaml").into(),
             Self::Limit => include_str!("../workloads/limit.yaml").into(),
+            Self::Hourly => include_str!("../workloads/hourly.yaml").into(),
             Self::Wide(features) => (4..features).fold(Self::Fraud.features(), |yaml, number| {
                 let aggregation = ["count", "sum"][number % 2];
                 format!(
@@ -39,7 +42,7 @@ impl Workload {
     pub(crate) fn wait_for_room_in_bucket(self) -> Result<()> {
         let (bucket_s, run_s) = match self {
             Self::Limit => (60, 15),
-            Self::FraudTumbling => (3600, 90),
+            Self::FraudTumbling | Self::Hourly => (3600, 90),
             Self::Fraud | Self::Wide(_) => return Ok(()),
         };
         let left_s = bucket_s - SystemTime::now().duration_since(UNIX_EPOCH)?.as_secs() % bucket_s;
