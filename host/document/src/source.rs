@@ -14,6 +14,7 @@ use crate::value::Value;
 use crate::variables::Variables;
 
 /// A YAML or JSON document that has not been read yet.
+#[derive(Clone)]
 pub struct Source {
     name: String,
     bytes: Vec<u8>,

@@ -46,6 +46,7 @@ mod settings;
 mod skip;
 #[doc(hidden)]
 pub mod stages;
+mod task;
 #[cfg(test)]
 mod tests;
 
@@ -70,3 +71,5 @@ pub use readiness::{Cause, Readiness, Trouble};
 pub use rejection::Rejection;
 pub use settings::{Limits, NamespaceSettings, PoolSettings};
 pub use skip::SkipReason;
+#[doc(hidden)]
+pub use task::joined;

@@ -10,13 +10,14 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use futures_util::Stream;
 use tokio::sync::mpsc;
+use velocity_engine::joined;
 use velocity_sandbox::contract::Payload;
 
 use crate::error::Error;
 use crate::gate::{Call, Gate};
 use crate::rules::{Component, PayloadRef, Refusal, Selector, Version};
 use crate::storage::Storage;
-use crate::transfer::{Hasher, Lane, joined};
+use crate::transfer::{Hasher, Lane};
 use crate::validation;
 
 /// A component's bytes. After an error, fewer have come than its length.

@@ -3,7 +3,7 @@
 
 use futures_util::future::BoxFuture;
 use tokio::time::timeout;
-use velocity_engine::{Failure, FailureCode};
+use velocity_engine::{Failure, FailureCode, joined};
 
 use crate::error::Error;
 use crate::gate::{Call, Gate};
@@ -11,7 +11,6 @@ use crate::rules::{
     Callbacks, Command, Policy, Refusal, Session, SessionId, State, Time, Token, Version,
 };
 use crate::storage::Storage;
-use crate::transfer::joined;
 
 /// The cause of a failure is kept with the session.
 const MAX_CAUSE_BYTES: usize = 512;

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use sha2::Digest;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::task::spawn_blocking;
 use tokio::time::timeout;
+use velocity_engine::joined;
 
 use crate::error::Error;
 use crate::gate::Gate;
@@ -109,15 +110,5 @@ impl Hasher {
 
     pub(crate) fn digest(&self) -> Sha256 {
         self.0.clone().finalize().into()
-    }
-}
-
-/// The result of a task that nobody aborts.
-pub(crate) async fn joined<T>(task: JoinHandle<T>) -> T {
-    match task.await.map_err(|error| error.try_into_panic()) {
-        Ok(result) => result,
-        Err(Ok(panic)) => std::panic::resume_unwind(panic),
-        // The runtime is shutting down, and drops this task next.
-        Err(Err(_)) => std::future::pending().await,
     }
 }

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use bytes::Bytes;
 use futures_util::TryStreamExt;
 use futures_util::stream::BoxStream;
+use velocity_engine::joined;
 
 use crate::error::Error;
 use crate::gate::{Answer, Call, Gate};
@@ -14,7 +15,7 @@ use crate::rules::{
     Sha256, Token,
 };
 use crate::storage::Storage;
-use crate::transfer::{Hasher, Lane, joined};
+use crate::transfer::{Hasher, Lane};
 use crate::{layout, validation};
 
 /// What a client says of a component before it sends the bytes.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde_json::json;
 use velocity_document::unknown;
-use velocity_features::{Feature, Source};
+use velocity_features::{Feature, FeatureSet, Source};
 use velocity_sandbox::Interface;
 use velocity_sandbox::contract::{self, Content, Mark};
 
@@ -138,7 +138,8 @@ impl Namespace {
         definition: &serde_json::Value,
     ) -> Result<Feature, OperationError> {
         let file = to_json(&json!({"features": [definition]}));
-        Ok(self.parse_features(&Source::new("features", file))?.features()[0].clone())
+        let set = FeatureSet::parse(&Source::new("features", file), &self.control.backends());
+        Ok(set.map_err(OperationError::InvalidFeatures)?.features()[0].clone())
     }
 
     /// A plan that is never activated.

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde_json::Value;
-use velocity_features::{Change, FeatureSet, Source};
+use tokio::task::spawn_blocking;
+use velocity_features::{Change, FeatureSet, Length, Source};
 
 use super::control::{Origin, Records};
 use super::history::Present;
@@ -13,6 +14,7 @@ use super::{OperationError, to_json};
 use crate::deadline::Deadline;
 use crate::failure::{Failure, Miss};
 use crate::namespace::{ACTIVATION_PATIENCE, Namespace};
+use crate::task::joined;
 
 /// How often a replica asks the control backend for the current version.
 const FOLLOW_PERIOD: Duration = Duration::from_secs(1);
@@ -50,9 +52,9 @@ impl Namespace {
         source: &Source,
         options: &ReplacementOptions,
     ) -> Result<Replacement, OperationError> {
-        let set = self.parse_new_features(source)?;
+        let set = self.parse_new_features(source.clone()).await?;
         // Other replicas get this form, which spells out defaults and so may pass a limit.
-        self.parse_features(&Source::new("features", to_json(&*set)))?;
+        self.parse_features(Source::new("features", to_json(&*set)), None).await?;
         if self.control.origin != Origin::Control {
             let current = self.features();
             return match options.dry_run {
@@ -162,7 +164,7 @@ impl Namespace {
             return Ok(own);
         };
         let file = records.recall(version).await?.ok_or_else(|| records.damaged(version))?;
-        self.parse_features(&Source::new(format!("version {version}"), to_json(&file)))
+        self.parse_features(Source::new(format!("version {version}"), to_json(&file)), None).await
     }
 
     /// Audits features that this replica has found by itself, unless another replica already has.
@@ -178,20 +180,23 @@ impl Namespace {
 
     /// What is recorded already is not held to the allowed windows, so that narrowing them cannot
     /// take a namespace out of service.
-    pub(super) fn parse_new_features(
+    pub(super) async fn parse_new_features(
         &self,
-        source: &Source,
+        source: Source,
     ) -> Result<Arc<FeatureSet>, OperationError> {
-        let allowed = self.settings().allowed_windows.as_deref();
-        let parsed = FeatureSet::parse_within(source, &self.control.backends(), allowed);
-        parsed.map(Arc::new).map_err(OperationError::InvalidFeatures)
+        self.parse_features(source, self.settings().allowed_windows.clone()).await
     }
 
-    pub(super) fn parse_features(
+    /// A large file takes long enough to hold up requests, so it is read off their threads.
+    async fn parse_features(
         &self,
-        source: &Source,
+        source: Source,
+        allowed_windows: Option<Vec<Length>>,
     ) -> Result<Arc<FeatureSet>, OperationError> {
-        let parsed = FeatureSet::parse(source, &self.control.backends());
+        let backends = self.control.backends();
+        let parse =
+            move || FeatureSet::parse_within(&source, &backends, allowed_windows.as_deref());
+        let parsed = joined(spawn_blocking(parse)).await;
         parsed.map(Arc::new).map_err(OperationError::InvalidFeatures)
     }
 

@@ -14,6 +14,7 @@ use velocity_features::{Change, Source};
 
 use super::OperationError;
 use crate::namespace::Namespace;
+use crate::task::joined;
 
 /// Content is loaded once two reads in a row have found it.
 const READ_PERIOD: Duration = Duration::from_millis(500);
@@ -76,8 +77,8 @@ impl Namespace {
 
     /// Tells whether the content is loaded now, or has yet to wait.
     async fn reload(&self, path: &Path, seen: &Sighting, loaded: &[u8]) -> Result<bool, Refusal> {
-        let set =
-            self.parse_new_features(&Source::new(path.display().to_string(), &*seen.content))?;
+        let source = Source::new(path.display().to_string(), &*seen.content);
+        let set = self.parse_new_features(source).await?;
         let changes = set.changes_from(&self.features());
         if changes.iter().any(Change::gives_up_counts) {
             if is_cut_within_line(&seen.content, loaded) {
@@ -114,10 +115,8 @@ impl Refusal {
 /// The reason, as text that can be compared with that of the next reading.
 pub async fn read_watched(path: &Path) -> Result<Vec<u8>, String> {
     let path = path.to_owned();
-    match spawn_blocking(move || read_file(&path, MAX_DOCUMENT_BYTES)).await {
-        Ok(read) => read.map_err(|error| error.to_string()),
-        Err(error) => Err(error.to_string()),
-    }
+    let read = joined(spawn_blocking(move || read_file(&path, MAX_DOCUMENT_BYTES))).await;
+    read.map_err(|error| error.to_string())
 }
 
 /// Whether `content` is the beginning of `whole`, up to the middle of a line.
