@@ -55,7 +55,7 @@ impl Script {
 
     /// The start of a call; its `key_count` keys and its arguments follow.
     pub(crate) fn call(self, key_count: usize) -> Cmd {
-        let mut command = Cmd::with_capacity(2 * key_count + 16, 96 * key_count + 512);
+        let mut command = Cmd::with_capacity(key_count + 16, 96 * key_count + 512);
         command.arg("EVALSHA").arg(&DIGESTS[self as usize]).arg(key_count);
         command
     }

@@ -51,20 +51,17 @@ impl Request for CountRequest<'_, '_> {
             command.arg(&head);
         }
 
-        let (calendars, shares) = (self.time_that_calendars_cover(), self.shares());
-        let mut shapes = Vec::with_capacity(shares.len() * 9);
-        for share in &shares {
-            shapes.extend(share.keep_s.to_le_bytes());
-            shapes.extend(share.looking.to_le_bytes());
-            shapes.push(share.must_promote.into());
+        let (calendars, mut shares) = (self.time_that_calendars_cover(), Vec::new());
+        for share in self.shares() {
+            shares.extend(share.keep_s.to_le_bytes());
+            shares.extend(share.looking.to_le_bytes());
+            shares.push(share.must_promote.into());
+            journal::write_sized::<4>(&mut shares, |bytes| bytes.extend_from_slice(&share.records));
         }
         command.arg(if target.is_moving { "" } else { target.lineage });
         command.arg(if target.slot.is_some() { "" } else { &self.known.revision });
         command.arg(scripts::given_time(self.now)).arg(calendars.start).arg(calendars.end);
-        command.arg(&self.known.layouts.encoded).arg(self.claimed_events()).arg(shapes);
-        for share in &shares {
-            command.arg(&share.records);
-        }
+        command.arg(&self.known.layouts.encoded).arg(self.claimed_events()).arg(shares);
         Cow::Owned(command)
     }
 }

@@ -5,7 +5,7 @@
 -- KEYS  the witness, the catalog, then each subject's head
 -- ARGV  1 this server's lineage        2 the catalog's revision      3 the kit's time, or ''
 --       4, 5 the times between which the calendars hold              6 layouts
---       7 events that have claims      8 each subject's SHAPE        9... each subject's records
+--       7 events that have claims      8 each subject's SHARE
 -- Reply the witness, the clock, each head as it was (after a report, if promoted), the verdicts,
 --       as one MessagePack list, which costs both sides less than as many Redis strings
 --
@@ -13,9 +13,9 @@
 -- Redis refuse the script while its slot is moving, when children could be on either node. The
 -- component then sends the head alone, with no lineage, which is enough for a journal.
 
--- How long to keep the new records, how many leading bytes of them only look, whether to promote.
-local SHAPE, SHAPE_SIZE = '<I4I4B', 9
-local FIXED_ARGUMENTS = 8
+-- How long to keep the new records, how many leading bytes of them only look, whether to promote,
+-- and the records. They are in one argument, since Redis spends much on each.
+local SHARE = '<I4I4BI4c0'
 
 local is_moving = ARGV[1] == ''
 local guards = is_moving and 0 or 2
@@ -78,11 +78,13 @@ end
 local layouts = open_layouts(ARGV[6])
 -- By expiry, since most subjects get the same one.
 local lifetimes = {}
-local shapes, reply = ARGV[8], {stored[guards - 1] or '', clock}
+local shares, reply = ARGV[8], {stored[guards - 1] or '', clock}
+at = 1
 for index = 1, #KEYS - guards do
   local key, head = KEYS[guards + index], stored[guards + index]
-  local keep_s, looking, must_promote = parse(SHAPE, shapes, (index - 1) * SHAPE_SIZE + 1)
-  local records, looks = ARGV[FIXED_ARGUMENTS + index], ''
+  local keep_s, looking, must_promote, records
+  keep_s, looking, must_promote, records, at = parse(SHARE, shares, at)
+  local looks = ''
   if looking > 0 then looks, records = sub(records, 1, looking), sub(records, looking + 1) end
   if accepted[index] then records = records .. concat(accepted[index]) end
   local mark, last, expires = read_trailer(head)
