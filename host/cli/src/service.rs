@@ -15,7 +15,7 @@ use velocity_server::{ApiKeys, Gates, Server, serve_metrics};
 
 use crate::reload::Reloads;
 use crate::setup::Setup;
-use crate::signals;
+use crate::{runtime, signals};
 
 /// Room for the clients of a whole fleet to connect at once. The system may lower it.
 const BACKLOG: u32 = 4_096;
@@ -36,7 +36,10 @@ pub(crate) async fn run(
     allow_open_files(setup.http.max_connections as u64);
 
     let mut engine = Engine::builder(setup.secret);
-    for backend in setup.backends {
+    for mut backend in setup.backends {
+        if setup.gate.snapshots.as_deref() == Some(backend.name()) {
+            backend.run_on(runtime::for_payloads()?);
+        }
         engine = engine.backend(backend);
     }
     if let Some(control) = setup.control {

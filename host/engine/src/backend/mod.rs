@@ -16,6 +16,7 @@ mod worker;
 
 use std::sync::Arc;
 
+use tokio::runtime::Handle;
 use tokio::task::JoinSet;
 use velocity_sandbox::{Capabilities, Component, Fault, Instance, Interface, Settings};
 
@@ -37,6 +38,7 @@ pub struct Backend {
     first_instance: Instance,
     capabilities: Capabilities,
     keeps_payloads: bool,
+    runtime: Option<Handle>,
 }
 
 impl Backend {
@@ -58,6 +60,7 @@ impl Backend {
             first_instance,
             capabilities,
             keeps_payloads: false,
+            runtime: None,
         })
     }
 
@@ -81,6 +84,11 @@ impl Backend {
         self.keeps_payloads = true;
     }
 
+    /// Has its instances run on this runtime, and not on the one that starts the engine.
+    pub fn run_on(&mut self, runtime: Handle) {
+        self.runtime = Some(runtime);
+    }
+
     /// Spawns a worker for each instance. All but the first open theirs when first needed.
     pub(crate) fn start(self, tenants: usize, tasks: &mut JoinSet<()>) -> Arc<Pool> {
         let instances = pool_size(&self.capabilities, &self.pool_settings, self.keeps_payloads);
@@ -92,6 +100,7 @@ impl Backend {
             self.pool_settings,
             tenants,
         ));
+        let runtime = self.runtime.unwrap_or_else(Handle::current);
         let mut instance = Some(self.first_instance);
         for _ in 0..instances {
             let worker = Worker::new(
@@ -100,7 +109,7 @@ impl Backend {
                 self.settings.clone(),
                 instance.take(),
             );
-            tasks.spawn(worker.run());
+            tasks.spawn_on(worker.run(), &runtime);
         }
         pool
     }
