@@ -10,7 +10,7 @@ use tokio::time::Instant;
 use crate::namespace::Namespace;
 
 const ITEMS_ALONE: usize = 1_024;
-const ITEMS_BESIDE_LIVE_TRAFFIC: usize = 48;
+const ITEMS_BESIDE_LIVE_TRAFFIC: usize = 32;
 /// Between those batches, so that most live requests meet none.
 const PAUSE_BESIDE_LIVE_TRAFFIC: Duration = Duration::from_micros(100);
 /// Live traffic counts as gone once there has been none for this long.
