@@ -55,7 +55,7 @@ impl Connection {
     /// The body of a reply that must be a success.
     pub(crate) async fn exchange(&mut self, request: &[u8]) -> Result<&[u8]> {
         let (status, body) = self.attempt(request).await?;
-        ensure!(status < 300, "{status}: {}", String::from_utf8_lossy(body));
+        ensure!(status < 300, "{status}: {:.500}", String::from_utf8_lossy(body));
         Ok(body)
     }
 

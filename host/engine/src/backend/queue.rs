@@ -86,7 +86,7 @@ impl Queue {
                 counting_calls: 0,
                 is_summoned: false,
             }),
-            pace: Pace::new(instances * bounds.max_call_touches),
+            pace: Pace::new(instances, bounds.max_call_touches),
             summons: Notify::new(),
             overloaded: failure(
                 FailureCode::Overloaded,
